@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BIN := .venv/bin
+UV := uv==0.14.0
+
+.PHONY: run test lint bench lock
+
+run: .venv/installed  ## Run the paper's analysis offline
+	$(BIN)/gwcensus run
+
+test: .venv/installed  ## Run the tests
+	$(BIN)/pytest -n 2
+
+lint: .venv/installed  ## Check style and types
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/snakefmt --check Snakefile rules
+	$(BIN)/snakemake --lint --directory "$$(mktemp -d)"
+
+lock: $(BIN)/uv  ## Pin the dependencies again after editing pyproject.toml
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --generate-hashes \
+		--no-header --no-annotate pyproject.toml --group dev -o requirements.lock
+
+$(BIN)/uv:
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet $(UV)
+
+# Without compiled bytecode every job starts two to three times slower.
+.venv/installed: requirements.lock pyproject.toml | $(BIN)/uv
+	$(BIN)/uv pip install --quiet --python .venv --compile-bytecode --require-hashes -r requirements.lock
+	$(BIN)/uv pip install --quiet --python .venv --no-deps --no-build-isolation --editable .
+	touch $@

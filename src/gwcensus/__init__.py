@@ -1,0 +1,1 @@
+"""Population inference for gravitational-wave catalogs, marginal events included."""

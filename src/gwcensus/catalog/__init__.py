@@ -1,0 +1,1 @@
+"""From the event table to one standard set of weighted samples per event."""

@@ -1,0 +1,47 @@
+"""File handling that is safe on cluster file systems and under sudden kills."""
+
+import hashlib
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a temporary name that becomes `path` only if the block finishes."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    """Write UTF-8 text, all or nothing."""
+    with replacing(path) as partial:
+        partial.write_text(text, encoding="utf-8")
+
+
+def open_hdf5(path: Path, mode: str = "r") -> Any:
+    """Open an HDF5 file without locks, which many cluster file systems lack."""
+    import h5py  # slow to import, and planning a run does not need it
+
+    return h5py.File(path, mode, locking=False)
+
+
+def checksum(path: Path, algorithm: str = "sha256") -> str:
+    """Hexadecimal digest of a file's content."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, algorithm).hexdigest()
+
+
+def cache_folder() -> Path:
+    """Where downloads and compiled code are kept, shared by all of a user's projects."""
+    return Path(os.environ.get("GWCENSUS_CACHE") or platformdirs.user_cache_dir("gwcensus"))

@@ -1,0 +1,1 @@
+"""The likelihood of a population, and nested sampling of it over MPI."""

@@ -1,0 +1,1 @@
+"""Found injections, simulated or read, which measure the sensitive volume VT."""
