@@ -1,0 +1,263 @@
+"""The layouts of injection files. Each only maps a file's names and coordinates onto ours."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, ClassVar
+
+import h5py
+import numpy as np
+from numpy.typing import NDArray
+
+from gwcensus.config.selection import DAYS_PER_YEAR, RUNS, Coverage
+from gwcensus.errors import InputError
+from gwcensus.population.samples import SPINS, Columns, FloatArray
+
+YEAR = DAYS_PER_YEAR * 86400
+Rows = Callable[[str], FloatArray]
+"""Gives one column of some of a file's rows, by the file's name for it."""
+
+
+class Layout(ABC):
+    """An open injection file."""
+
+    title: ClassVar[str]
+    time_unit: ClassVar[float]
+    """Years per unit of the file's analysis time."""
+    time_names: ClassVar[tuple[str, ...]]
+
+    def __init__(self, path: Path, table: Any, names: list[str], notes: dict[str, Any]) -> None:
+        self.path, self.table, self.names, self.notes = path, table, names, notes
+        time_name = next((name for name in self.time_names if name in notes), self.time_names[0])
+        if missing := [name for name in ("total_generated", time_name) if name not in notes]:
+            raise InputError(
+                f"{path}: this {self.title} lacks {' and '.join(missing)}, without which VT has "
+                "no scale. Use the file as released, or copy the totals over from it."
+            )
+        self.drawn = round(self._total("total_generated"))
+        self.years = self._total(time_name) * self.time_unit
+
+    def _total(self, name: str) -> float:
+        value = np.asarray(self.notes[name])
+        if value.size != 1 or value.dtype.kind not in "iuf" or not 0 < value.item() < np.inf:
+            raise InputError(f"{self.path}: {name} is {value}; make it one positive number.")
+        return value.item()
+
+    def _require(self, name: str) -> str:
+        if name not in self.names:
+            raise InputError(
+                f"{self.path}: this {self.title} has no column '{name}'; use a file that has it."
+            )
+        return name
+
+    @abstractmethod
+    def __len__(self) -> int:
+        """The number of rows."""
+
+    def read(self, where: slice | NDArray[np.int64]) -> Rows:
+        """Some rows. Each column is read when it is asked for."""
+
+        def rows(name: str) -> FloatArray:
+            column = self.table[self._require(name)]
+            if column.shape != (len(self),) or column.dtype.kind not in "iuf":
+                raise InputError(
+                    f"{self.path}: '{name}' is not a column of {len(self):,} numbers like the "
+                    "others; write the file again."
+                )
+            return column[where].astype(float)
+
+        return rows
+
+    @abstractmethod
+    def sources(self, rows: Rows) -> tuple[Columns, FloatArray]:
+        """θ, and p_draw(θ) divided by any mixture weight."""
+
+    def significance(self, rows: Rows) -> tuple[FloatArray, FloatArray] | None:
+        """Each row's lowest false-alarm rate per year, and its SNR if no search analysed it.
+
+        None if the file holds found injections only.
+        """
+        return None
+
+    def times(self, rows: Rows) -> tuple[FloatArray, FloatArray] | None:
+        """The earliest and latest GPS time that each row may have, if the file tells."""
+        return None
+
+    def coverage(self) -> Coverage:
+        """The range drawn, from the attributes that the LVK's O3 sets have."""
+        lows, highs = (
+            [self._total(name) for name in names if name in self.notes]
+            for names in (("min_mass1", "min_mass2"), ("max_mass1", "max_mass2"))
+        )
+        return Coverage(
+            (max(lows), min(highs)) if lows and highs else None,
+            self._total("max_redshift") if "max_redshift" in self.notes else None,
+        )
+
+
+class PlainTable(Layout):
+    """gwpopulation's convention: found injections in our own coordinates."""
+
+    title = "plain injection table"
+    time_unit, time_names = 1.0, ("analysis_time",)
+
+    def __init__(self, path: Path, file: h5py.File) -> None:
+        datasets = {name: item for name, item in file.items() if isinstance(item, h5py.Dataset)}
+        scalars = {name: item[()] for name, item in datasets.items() if item.size == 1}
+        super().__init__(path, datasets, list(datasets), dict(file.attrs) | scalars)
+
+    def __len__(self) -> int:
+        return self.table["mass_1"].size
+
+    def sources(self, rows: Rows) -> tuple[Columns, FloatArray]:
+        spins = SPINS if set(SPINS) & set(self.names) else ()
+        columns = {name: rows(name) for name in ("mass_1", "mass_ratio", "redshift", *spins)}
+        return columns, np.exp(rows("ln_prior")) if "ln_prior" in self.names else rows("prior")
+
+
+class Lvk(Layout):
+    """What the LVK's releases share: source-frame m1 and m2, and Cartesian spins."""
+
+    time_unit = 1 / YEAR
+
+    def coordinates(self, rows: Rows) -> Columns:
+        mass_1 = rows("mass1_source")
+        columns = {
+            "mass_1": mass_1,
+            "mass_ratio": rows("mass2_source") / mass_1,
+            "redshift": rows("redshift" if "redshift" in self.names else "z"),
+        }
+        for i in (1, 2):
+            x, y, z = (rows(f"spin{i}{axis}") for axis in "xyz")
+            a = np.sqrt(x**2 + y**2 + z**2)
+            columns |= {f"a_{i}": a, f"cos_tilt_{i}": z / a}
+        return columns
+
+    def optional(self, rows: Rows, name: str, default: float) -> Any:
+        return rows(name) if name in self.names else default
+
+    def searches(self, word: str) -> list[str]:
+        """The columns that have `word` among the parts of their name."""
+        return [name for name in self.names if word in name.split("_")]
+
+
+def _from_cartesian(columns: Columns) -> FloatArray:
+    """Turns a density in m1, m2 and spin vectors into one in θ: m1·2πa1²·2πa2²."""
+    return columns["mass_1"] * (2 * np.pi * columns["a_1"] * columns["a_2"]) ** 2
+
+
+class LvkO3(Lvk):
+    """The O3 sets, and their mixture with semi-analytic injections for O1 and O2."""
+
+    title = "LVK O3 injection file"
+    time_names = ("analysis_time_s",)
+
+    def __init__(self, path: Path, file: h5py.File) -> None:
+        group = file["injections"]
+        super().__init__(path, dict(group), list(group), {**file.attrs, **group.attrs})
+
+    def __len__(self) -> int:
+        return self.table[self._require("mass1_source")].size
+
+    def read(self, where: slice | NDArray[np.int64]) -> Rows:
+        numbers = super().read(where)
+        return lambda name: (
+            np.char.upper(self.table[name][where].astype("S")) if name == "name" else numbers(name)
+        )
+
+    def sources(self, rows: Rows) -> tuple[Columns, FloatArray]:
+        columns = self.coordinates(rows)
+        density = rows("sampling_pdf") * _from_cartesian(columns)
+        return columns, density / self.optional(rows, "mixture_weight", 1)
+
+    def significance(self, rows: Rows) -> tuple[FloatArray, FloatArray]:
+        ifars = [rows(name) for name in self.searches("ifar") or ["ifar_<search>"]]
+        far = 1 / np.fmax.reduce([*ifars, np.zeros_like(ifars[0])])
+        if "name" not in self.names:
+            return far, np.zeros_like(far)
+        return far, np.where(np.isin(rows("name"), [b"O1", b"O2"]), rows("optimal_snr_net"), 0)
+
+    def times(self, rows: Rows) -> tuple[FloatArray, FloatArray] | None:
+        if "name" in self.names:
+            names = rows("name")
+            named = [names == run.upper().encode() for run in RUNS]
+            starts, ends = zip(*RUNS.values(), strict=True)
+            return np.select(named, starts, np.nan), np.select(named, ends, np.nan)
+        return (rows("gps_time"),) * 2 if "gps_time" in self.names else None
+
+
+class LvkO4(Lvk):
+    """The mixtures of several runs released with O4."""
+
+    title = "LVK O4 injection mixture"
+    time_names = ("total_analysis_time", "analysis_time")
+    log_density = (
+        "lnpdraw_mass1_source_mass2_source_redshift_spin1x_spin1y_spin1z_spin2x_spin2y_spin2z"
+    )
+
+    def __init__(self, path: Path, file: h5py.File) -> None:
+        events = file["events"]
+        super().__init__(path, events, list(events.dtype.names), dict(file.attrs))
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def read(self, where: slice | NDArray[np.int64]) -> Rows:
+        """Rows are stored whole, so one read serves all their columns."""
+        block = self.table[where]
+        return lambda name: block[self._require(name)].astype(float)
+
+    def density(self, rows: Rows, columns: Columns) -> FloatArray:
+        return np.exp(rows(self.log_density)) * _from_cartesian(columns)
+
+    def sources(self, rows: Rows) -> tuple[Columns, FloatArray]:
+        columns = self.coordinates(rows)
+        return columns, self.density(rows, columns) / self.optional(rows, "weights", 1)
+
+    def significance(self, rows: Rows) -> tuple[FloatArray, FloatArray]:
+        far = np.fmin.reduce([rows(name) for name in self.searches("far") or ["<search>_far"]])
+        return far, self.optional(rows, "semianalytic_observed_phase_maximized_snr_net", 0)
+
+    def times(self, rows: Rows) -> tuple[FloatArray, FloatArray] | None:
+        return (rows("time_geocenter"),) * 2 if "time_geocenter" in self.names else None
+
+
+class LvkO4a(LvkO4):
+    """O4a alone, whose density comes in factors, with spins in polar coordinates."""
+
+    title = "LVK O4a injection file"
+    factors = (
+        "mass1_source",
+        "mass2_source_GIVEN_mass1_source",
+        "z",
+        "spin1_magnitude",
+        "spin2_magnitude",
+        "spin1_polar_angle",
+        "spin2_polar_angle",
+    )
+
+    def density(self, rows: Rows, columns: Columns) -> FloatArray:
+        sines = np.sqrt((1 - columns["cos_tilt_1"] ** 2) * (1 - columns["cos_tilt_2"] ** 2))
+        log_density = sum(rows(f"lnpdraw_{name}") for name in self.factors)
+        return np.exp(log_density) * columns["mass_1"] / sines
+
+
+def recognise(path: Path, file: h5py.File) -> Layout:
+    """The layout of an open file, judged by its content."""
+    if isinstance(file.get("injections"), h5py.Group):
+        return LvkO3(path, file)
+    if isinstance(events := file.get("events"), h5py.Dataset) and events.dtype.names:
+        if LvkO4.log_density in events.dtype.names:
+            return LvkO4(path, file)
+        if "lnpdraw_mass1_source" in events.dtype.names:
+            return LvkO4a(path, file)
+        raise InputError(
+            f"{path}: its 'events' have no draw density that gwcensus knows. Of the LVK's "
+            "mixtures, use the one with Cartesian spins."
+        )
+    if isinstance(file.get("mass_1"), h5py.Dataset):
+        return PlainTable(path, file)
+    raise InputError(
+        f"{path}: not an injection file; it holds {', '.join(list(file)[:5]) or 'nothing'}. Use an "
+        "LVK O3 or O4 release, or a plain table with mass_1, mass_ratio, redshift and prior."
+    )
