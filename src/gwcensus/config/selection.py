@@ -172,7 +172,7 @@ class Simulation(Settings):
     )
     """Observing runs by name. By default O1 (48.6 days) and O2 (118 days), each with H1 and L1 at
     `aLIGOEarlyHighSensitivityP1200087`."""
-    draws: int = Field(600_000, ge=1000, le=MAX_DRAWS)
+    draws: int = Field(525_000, ge=1000, le=MAX_DRAWS)
     """Sources to draw. A likelihood call costs in proportion to the number found."""
     shards: int = Field(2, ge=1, le=1000)
     """Jobs that share the draws. The result does not depend on it."""

@@ -42,7 +42,8 @@ def file_coverage(selection: Selection, cosmology_name: str = "Planck15") -> Cov
     """
     if not selection.injections:
         return selection.coverage()
-    parts, problems = [], []
+    parts = []
+    problems: list[str] = []
     for settings in selection.injections:
         try:
             with _opened(settings) as layout:

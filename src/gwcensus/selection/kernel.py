@@ -13,10 +13,13 @@ from numpy.typing import NDArray
 from gwcensus.population.samples import COORDINATES, FloatArray
 
 OUTPUTS = (*COORDINATES, "snr", "optimal_snr", "density")
-"""What `observe` gives for a found source. `density` is p_draw(θ, run)/T_run, per year."""
+"""What `observe` gives for a found source. `density` is p_draw(z, run | m1, q)/T_run, per year."""
 
 SLOTS = 32
-"""Random numbers set aside for each draw: 12 for the source and 2 for each of up to 9 detectors."""
+"""Random numbers set aside for each draw: 13 for the source and 2 for each of up to 9 detectors."""
+
+# A call that is not inlined counts references to every array of the survey.
+inlined = njit(forceinline=True, error_model="numpy")
 
 
 class Survey(NamedTuple):
@@ -28,19 +31,20 @@ class Survey(NamedTuple):
     curve: NDArray[np.int64]
     response: FloatArray
     quantiles: FloatArray
-    """Of the proposals for m1, q, a and cos t."""
+    """Of the proposal for m1, q, a1, a2, cos t1 and cos t2, by component."""
+    component_share: FloatArray
     redshift_scale: FloatArray
     """The median of the proposal for z, by run and the table's nodes in ln q and ln M."""
-    share: FloatArray
-    """The probability of drawing each run."""
+    run_share: FloatArray
     years: FloatArray
     distance_per_redshift: FloatArray
     """d/z in Mpc, at even steps from z = 0 to `max_redshift`."""
     max_redshift: float
+    min_mass: float
     min_snr: float
 
 
-@njit(cache=True)
+@inlined
 def uniform(key: np.uint64, counter: int) -> float:
     """Number `counter` of the SplitMix64 stream `key`, in the open interval (0, 1)."""
     x = key + np.uint64(counter) * np.uint64(0x9E3779B97F4A7C15)
@@ -50,7 +54,7 @@ def uniform(key: np.uint64, counter: int) -> float:
     return (float(x >> np.uint64(12)) + 0.5) * 2.0**-52
 
 
-@njit
+@inlined
 def _cell(fraction: float, nodes: int) -> tuple[int, float]:
     """The node below a point, given as a fraction of an even axis, and the way to the next."""
     position = min(max(fraction, 0.0), 1.0) * (nodes - 1)
@@ -58,22 +62,30 @@ def _cell(fraction: float, nodes: int) -> tuple[int, float]:
     return index, position - index
 
 
-@njit
+@inlined
 def _locate(survey: Survey, axis: int, value: float) -> tuple[int, float]:
     low, high = survey.bounds[axis, 0], survey.bounds[axis, 1]
     return _cell((value - low) / (high - low), survey.log_snr.shape[axis + 1])
 
 
-@njit
-def _draw(survey: Survey, row: int, u: float) -> tuple[float, float]:
-    """A value from one proposal, and its density."""
-    edges = survey.quantiles
-    index, way = _cell(u, edges.shape[1])
-    width = edges[row, index + 1] - edges[row, index]
-    return edges[row, index] + way * width, 1 / ((edges.shape[1] - 1) * width)
+@inlined
+def _choose(shares: FloatArray, u: float) -> int:
+    """An index drawn with the given probabilities."""
+    index = 0
+    while index < len(shares) - 1 and u > shares[index]:
+        u -= shares[index]
+        index += 1
+    return index
 
 
-@njit
+@inlined
+def _draw(survey: Survey, component: int, coordinate: int, u: float) -> float:
+    index, way = _cell(u, survey.quantiles.shape[2])
+    below = survey.quantiles[component, coordinate, index]
+    return below + way * (survey.quantiles[component, coordinate, index + 1] - below)
+
+
+@inlined
 def face_on_snr(
     survey: Survey, curve: int, log_q: float, chi_1: float, chi_2: float, log_mass: float
 ) -> float:
@@ -92,7 +104,7 @@ def face_on_snr(
     return math.exp(total)
 
 
-@njit
+@inlined
 def wave_frame(cos_theta: float, phi: float, psi: float) -> tuple[tuple[float, ...], ...]:
     """The polarisation axes X and Y of a wave from Earth-fixed colatitude θ and longitude φ."""
     sin_theta = math.sqrt(1 - cos_theta**2)
@@ -104,7 +116,7 @@ def wave_frame(cos_theta: float, phi: float, psi: float) -> tuple[tuple[float, .
     )
 
 
-@njit
+@inlined
 def projection(
     survey: Survey, detector: int, frame: tuple[tuple[float, ...], ...], cos_iota: float
 ) -> float:
@@ -118,44 +130,40 @@ def projection(
     return math.sqrt((plus * (1 + cos_iota**2) / 2) ** 2 + (cross * cos_iota) ** 2)
 
 
-@njit
+@inlined
 def _observe_one(survey: Survey, key: np.uint64, draw: int, out: FloatArray, row: int) -> bool:
     n = draw * SLOTS
-    mass_1, p_mass = _draw(survey, 0, uniform(key, n))
-    q, p_q = _draw(survey, 1, uniform(key, n + 1))
-    if mass_1 * q < survey.quantiles[0, 0]:
+    component = _choose(survey.component_share, uniform(key, n))
+    mass_1 = _draw(survey, component, 0, uniform(key, n + 1))
+    q = _draw(survey, component, 1, uniform(key, n + 2))
+    if mass_1 * q < survey.min_mass:
         return False
 
-    run, u = 0, uniform(key, n + 2)
-    while run < len(survey.share) - 1 and u > survey.share[run]:
-        u -= survey.share[run]
-        run += 1
-
+    run = _choose(survey.run_share, uniform(key, n + 3))
     # z is log-logistic: p ∝ z² nearby, like the volume, with a tail that no horizon escapes.
     log_q, log_mass = math.log(q), math.log(mass_1 * (1 + q))
     scale = survey.redshift_scale[
         run, _locate(survey, 0, log_q)[0], _locate(survey, 3, log_mass)[0]
     ]
-    u = uniform(key, n + 3)
+    u = uniform(key, n + 4)
     z = scale * (u / (1 - u)) ** (1 / 3)
     if z > survey.max_redshift:
         return False
-    p_z = 3 * u * (1 - u) / z
     ratios = survey.distance_per_redshift
     index, way = _cell(z / survey.max_redshift, len(ratios))
     distance = z * (ratios[index] + way * (ratios[index + 1] - ratios[index]))
     log_mass += math.log1p(z)
 
-    a_1, p_a1 = _draw(survey, 2, uniform(key, n + 4))
-    a_2, p_a2 = _draw(survey, 2, uniform(key, n + 5))
-    cos_1, p_cos1 = _draw(survey, 3, uniform(key, n + 6))
-    cos_2, p_cos2 = _draw(survey, 3, uniform(key, n + 7))
-    cos_iota = uniform(key, n + 8)
+    a_1 = _draw(survey, component, 2, uniform(key, n + 5))
+    a_2 = _draw(survey, component, 3, uniform(key, n + 6))
+    cos_1 = _draw(survey, component, 4, uniform(key, n + 7))
+    cos_2 = _draw(survey, component, 5, uniform(key, n + 8))
+    cos_iota, cos_theta = uniform(key, n + 9), 2 * uniform(key, n + 10) - 1
     frame = wave_frame(
-        2 * uniform(key, n + 9) - 1, math.tau * uniform(key, n + 10), math.pi * uniform(key, n + 11)
+        cos_theta, 2 * math.pi * uniform(key, n + 11), math.pi * uniform(key, n + 12)
     )
 
-    n += 12
+    n += 13
     curve, face_on, optimal, observed = -1, 0.0, 0.0, 0.0
     for detector in range(len(survey.run)):
         if survey.run[detector] != run:
@@ -171,8 +179,7 @@ def _observe_one(survey: Survey, key: np.uint64, draw: int, out: FloatArray, row
     if observed <= survey.min_snr**2:
         return False
 
-    density = p_mass * p_q * p_z * p_a1 * p_a2 * p_cos1 * p_cos2
-    density *= survey.share[run] / survey.years[run]
+    density = 3 * u * (1 - u) / z * survey.run_share[run] / survey.years[run]
     values = (mass_1, q, z, a_1, a_2, cos_1, cos_2, observed**0.5, optimal**0.5, density)
     for column in range(len(values)):
         out[row, column] = values[column]
@@ -188,4 +195,4 @@ def observe(
     A draw's random numbers depend on its number alone, whichever thread or shard takes it.
     """
     for row in prange(len(found)):
-        found[row] = _observe_one(survey, key, first + np.int64(row), out, np.int64(row))
+        found[row] = _observe_one(survey, key, first + row, out, row)

@@ -1,57 +1,91 @@
-"""The distributions that simulated sources are drawn from.
+"""The distribution that the masses and spins of simulated sources are drawn from.
 
-A found injection is worth most where the *detected* sources of a plausible population lie. So each
-density follows those of binary black holes, over a floor that covers its whole range. The choice
-changes the Monte Carlo variance and nothing else.
+A found injection is worth most where the *detected* sources of some plausible population lie. So
+the proposal mixes three such populations, the last of which covers everything. The choice changes
+the Monte Carlo variance and nothing else.
 """
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
-from gwcensus.population.samples import FloatArray
+from gwcensus.population.samples import SPINS, Columns, FloatArray
 
+Shape = Callable[[FloatArray], FloatArray]
 BINS = 1024
 
 
-def proposal_quantiles(mass_range: tuple[float, float]) -> FloatArray:
-    """Edges of equally likely bins, in rows for m1, q, a and cos t.
+class Component(NamedTuple):
+    """A product of unnormalised densities; both spins have the same ones."""
 
-    The draws are uniform within each bin, so their density is known exactly.
+    share: float
+    mass_1: Shape
+    mass_ratio: Shape
+    magnitude: Shape
+    cos_tilt: Shape
+
+
+def _bump(x: FloatArray, centre: float, width: float) -> FloatArray:
+    """A peak with tails heavy enough to keep every weight bounded."""
+    return (1 + ((x - centre) / width) ** 2 / 5) ** -3
+
+
+COMPONENTS = (
+    Component(  # the peak of the mass spectrum
+        share=0.46,
+        mass_1=lambda m: _bump(np.log(m), np.log(33), 0.27) / m,
+        mass_ratio=lambda q: q**5 + 0.2 * q,
+        magnitude=lambda a: _bump(a, 0.25, 0.18),
+        cos_tilt=lambda c: 1 + 0.5 * _bump(c, 1, 0.4),
+    ),
+    Component(  # the foot of a steep power law
+        share=0.22,
+        mass_1=lambda m: _bump(np.log(m), np.log(9.5), 0.35) / m,
+        mass_ratio=lambda q: q**4 + 0.1 * q,
+        magnitude=lambda a: _bump(a, 0.25, 0.18),
+        cos_tilt=lambda c: 1 + 0.5 * _bump(c, 1, 0.4),
+    ),
+    Component(  # the reference populations, whose VT enters every value of the likelihood
+        share=0.32,
+        mass_1=lambda m: np.minimum(m, 60) ** 2.5 / m + 400 / m,
+        mass_ratio=lambda q: q + 0.2,
+        magnitude=np.ones_like,
+        cos_tilt=lambda c: 1 + 0.3 * c,
+    ),
+)
+SHARES = np.array([component.share for component in COMPONENTS])
+DRAWN = ("mass_1", "mass_ratio", *SPINS)
+
+
+def proposal_quantiles(mass_range: tuple[float, float]) -> FloatArray:
+    """Edges of equally likely bins, by component and `DRAWN` coordinate.
+
+    Draws are uniform within each bin, so their density is known exactly.
     """
     low, high = mass_range
+    masses, ratios = np.geomspace(low, high, 4096), np.geomspace(low / high, 1, 4096)
+    magnitudes, cosines = np.linspace(0, 1, 4096), np.linspace(-1, 1, 4096)
     return np.array(
         [
-            _quantiles(_primary_mass, np.geomspace(low, high, 4096)),
-            _quantiles(_mass_ratio, np.geomspace(low / high, 1, 4096)),
-            _quantiles(_spin_magnitude, np.linspace(0, 1, 4096)),
-            _quantiles(_cos_tilt, np.linspace(-1, 1, 4096)),
+            [_quantiles(each.mass_1, masses), _quantiles(each.mass_ratio, ratios)]
+            + 2 * [_quantiles(each.magnitude, magnitudes)]
+            + 2 * [_quantiles(each.cos_tilt, cosines)]
+            for each in COMPONENTS
         ]
     )
 
 
-def _bump(x: FloatArray, centre: float, width: float) -> FloatArray:
-    return np.exp(-0.5 * ((x - centre) / width) ** 2)
+def proposal_density(quantiles: FloatArray, columns: Columns) -> FloatArray:
+    """The mixture's density in (m1, q, a1, a2, cos t1, cos t2), with m1 in the source frame."""
+    total = np.zeros_like(columns["mass_1"])
+    for density, component in zip(SHARES, quantiles, strict=True):
+        for name, edges in zip(DRAWN, component, strict=True):
+            density = density / (BINS * np.diff(edges)[edges[1:-1].searchsorted(columns[name])])
+        total += density
+    return total
 
 
-def _primary_mass(mass: FloatArray) -> FloatArray:
-    """Per ln m1: the peak of the spectrum, the foot of a steep power law, and a floor."""
-    log = np.log(mass)
-    return (_bump(log, np.log(34), 0.3) + 0.3 * _bump(log, np.log(9), 0.35) + 0.1) / mass
-
-
-def _mass_ratio(q: FloatArray) -> FloatArray:
-    return q**5 + 0.25 * q + 0.06
-
-
-def _spin_magnitude(a: FloatArray) -> FloatArray:
-    return _bump(a, 0.25, 0.2) + 0.15
-
-
-def _cos_tilt(cosine: FloatArray) -> FloatArray:
-    return 1 + 0.5 * _bump(cosine, 1, 0.4)
-
-
-def _quantiles(density: Callable[[FloatArray], FloatArray], grid: FloatArray) -> FloatArray:
-    cumulative = np.append(0, np.cumsum(density((grid[1:] + grid[:-1]) / 2) * np.diff(grid)))
+def _quantiles(shape: Shape, grid: FloatArray) -> FloatArray:
+    cumulative = np.append(0, np.cumsum(shape((grid[1:] + grid[:-1]) / 2) * np.diff(grid)))
     return np.interp(np.linspace(0, cumulative[-1], BINS + 1), cumulative, grid)

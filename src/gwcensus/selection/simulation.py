@@ -10,7 +10,7 @@ from gwcensus.population.cosmology import Cosmology
 from gwcensus.population.samples import COORDINATES, FloatArray, Samples
 from gwcensus.seeds import derive_seed
 from gwcensus.selection.kernel import OUTPUTS, Survey, observe
-from gwcensus.selection.proposal import proposal_quantiles
+from gwcensus.selection.proposal import SHARES, proposal_density, proposal_quantiles
 from gwcensus.selection.snr_table import WAVEFORM, SnrTable
 
 BLOCK = 2**17
@@ -39,7 +39,8 @@ def simulate(
         observe(survey, key, first, out, found[:size])
         blocks.append(out[:size][found[:size]])
     values = dict(zip(OUTPUTS, np.concatenate(blocks).T, strict=True))
-    weight = cosmology.spacetime_element(values["redshift"]) / (settings.draws * values["density"])
+    density = values["density"] * proposal_density(survey.quantiles, values)
+    weight = cosmology.spacetime_element(values["redshift"]) / (settings.draws * density)
     info = {
         "kind": "simulated",
         "drawn": settings.draws,
@@ -85,10 +86,12 @@ def plan_survey(
         **vars(table),
         quantiles=proposal_quantiles(settings.mass_range),
         redshift_scale=scale,
-        share=share / share.sum(),
+        component_share=SHARES,
+        run_share=share / share.sum(),
         years=years,
         distance_per_redshift=cosmology.luminosity_distance(z) / z,
         max_redshift=float(max_redshift),
+        min_mass=float(settings.mass_range[0]),
         min_snr=float(settings.min_snr),
     )
 
