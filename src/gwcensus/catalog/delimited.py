@@ -1,0 +1,66 @@
+"""Text tables as people save them: finding the delimiter and the header."""
+
+import csv
+import re
+from collections.abc import Collection, Iterable, Iterator
+from itertools import chain, islice
+
+from gwcensus.errors import InputError
+
+DELIMITERS = (",", ";", "\t", " ")
+HEADER_WITHIN = 200
+"""How many lines of titles and comments may come before the header."""
+
+Row = tuple[int, list[str]]
+"""A line number, from 1, and that line's cells."""
+
+
+def squash(name: str) -> str:
+    """A column name without its case, spaces and punctuation."""
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
+def read_rows(
+    lines: Iterable[str], known: Collection[str], delimiters: Iterable[str] = DELIMITERS
+) -> Iterator[Row]:
+    """The header and then each row that is neither blank nor a comment; nothing if no header.
+
+    The header is the line that, split by some delimiter, has the most `known` column names.
+    It may start with #, as numpy writes it, but a plain one wins a tie.
+    """
+    lines = iter(lines)
+    top = list(islice(lines, HEADER_WITHIN))
+    wanted = {squash(name) for name in known}
+    best, start, delimiter = (1, True), None, ""
+    for candidate in delimiters:
+        for index, line in enumerate(top):
+            names = {squash(cell) for cell in line.split(candidate)}
+            if (score := (len(names & wanted), not _is_comment(line))) > best:
+                best, start, delimiter = score, index, candidate
+    if start is None:
+        return
+
+    body = ("" if _is_comment(line) else line for line in chain(top[start + 1 :], lines))
+    tidied = (_tidy(line, delimiter) for line in chain([top[start].lstrip("# ")], body))
+    # Strict, or a quote left open would swallow the rows below it.
+    reader = csv.reader(tidied, delimiter=delimiter, skipinitialspace=True, strict=True)
+    number = start + 1
+    try:
+        for row in reader:
+            cells = [cell.strip() for cell in row]
+            if any(cells) and not _is_comment(cells[0]):
+                yield number, cells
+            number = start + reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(f"row {number} cannot be split ({error}); check its quotes.") from None
+
+
+def _is_comment(line: str) -> bool:
+    return line.lstrip().startswith("#")
+
+
+def _tidy(line: str, delimiter: str) -> str:
+    """Remove the padding that the csv module would take for cells or for broken quoting."""
+    if delimiter == " ":
+        return " ".join(line.split())
+    return re.sub(rf'" +(?={delimiter}|$)', '"', line)

@@ -1,0 +1,83 @@
+"""Masses and distance: from what a file stores to (m1, q, z) in the project's cosmology."""
+
+from functools import cache
+
+import numpy as np
+
+from gwcensus.catalog.checks import check_varies
+from gwcensus.errors import InputError
+from gwcensus.population.cosmology import MAX_REDSHIFT, Cosmology
+from gwcensus.population.samples import Columns, FloatArray
+
+RELEASE_COSMOLOGY = "Planck15"
+"""The cosmology behind published redshifts, source-frame masses and comoving priors."""
+
+
+def release_cosmology(cosmology: Cosmology) -> Cosmology:
+    """Planck15, without importing astropy when it is the project's own cosmology."""
+    return cosmology if cosmology.name == RELEASE_COSMOLOGY else _planck15()
+
+
+@cache
+def _planck15() -> Cosmology:
+    return Cosmology.tabulate(RELEASE_COSMOLOGY)
+
+
+def chirp_mass(mass_1: FloatArray, mass_ratio: FloatArray) -> FloatArray:
+    """m1·q^0.6/(1+q)^0.2, in the frame and unit of m1."""
+    return mass_1 * mass_ratio**0.6 / (1 + mass_ratio) ** 0.2
+
+
+def to_source_frame(stored: Columns, cosmology: Cosmology) -> tuple[Columns, str]:
+    """`mass_1`, `mass_ratio` and `redshift`, and the frame of the masses that were read.
+
+    Detector-frame masses and distance are what was measured, so they are kept, and the redshift
+    follows from the cosmology. `mass_ratio` exceeds 1 where the file's second body is the heavier.
+    """
+    if "luminosity_distance" in stored:
+        redshift = cosmology.redshift(stored["luminosity_distance"])
+    elif "redshift" not in stored:
+        raise InputError("it has no distance or redshift; give samples that include one.")
+    elif cosmology.name == RELEASE_COSMOLOGY:
+        redshift = stored["redshift"]
+    else:
+        raise InputError(
+            f"it has redshifts, taken to be {RELEASE_COSMOLOGY}'s, and no distances, so it cannot "
+            f"be used in {cosmology.name}; give the released file, or use {RELEASE_COSMOLOGY}."
+        )
+    if not np.all(redshift <= MAX_REDSHIFT):
+        raise InputError(f"it reaches past redshift {MAX_REDSHIFT:g}; distances must be in Mpc.")
+
+    if masses := _masses(stored, ""):
+        frame, stretch = "detector", np.ones_like(redshift)
+    elif masses := _masses(stored, "_source"):
+        frame = "source"
+        if "redshift" in stored:
+            stretch = 1 + stored["redshift"]
+        else:
+            stretch = 1 + release_cosmology(cosmology).redshift(stored["luminosity_distance"])
+    else:
+        raise InputError("it lacks one or both masses; give samples that include them.")
+
+    mass_1, ratio = masses[0] * stretch, masses[1]
+    measured = {"chirp mass": chirp_mass(mass_1, ratio), "mass ratio": ratio, "distance": redshift}
+    check_varies(measured | {"first mass": masses[0], "second mass": masses[0] * ratio})
+    # Dividing the factors first leaves a stored source-frame mass exactly as it was.
+    source_mass = masses[0] * (stretch / (1 + redshift))
+    return {"mass_1": source_mass, "mass_ratio": ratio, "redshift": redshift}, frame
+
+
+def _masses(stored: Columns, suffix: str) -> tuple[FloatArray, FloatArray] | None:
+    """m1 and m2/m1, from whichever pair of mass parameters is stored in one frame."""
+    first, second = stored.get(f"mass_1{suffix}"), stored.get(f"mass_2{suffix}")
+    ratio = stored.get("mass_ratio")
+    if first is not None and second is not None:
+        return first, second / first
+    if ratio is None and "symmetric_mass_ratio" in stored:
+        asymmetry = np.sqrt(1 - 4 * stored["symmetric_mass_ratio"])
+        ratio = (1 - asymmetry) / (1 + asymmetry)
+    if ratio is None:
+        return None
+    if first is None and f"chirp_mass{suffix}" in stored:
+        first = stored[f"chirp_mass{suffix}"] / chirp_mass(np.ones_like(ratio), ratio)
+    return None if first is None else (first, ratio)

@@ -1,0 +1,50 @@
+"""How a sample file is understood: the content of `gwcensus inspect`."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gwcensus.catalog.readers import read_posterior
+from gwcensus.catalog.reweight import naming, reweight
+from gwcensus.catalog.table import Event
+from gwcensus.population import reference
+from gwcensus.population.cosmology import Cosmology
+from gwcensus.population.samples import effective_count, quantiles, with_derived
+
+
+def inspect(
+    path: Path,
+    cosmology: Cosmology,
+    label: str | None = None,
+    mass_prior: str | None = None,
+    distance_prior: str | None = None,
+    spin_prior: str | None = None,
+) -> dict[str, Any]:
+    """A file's format, priors, sample counts and medians, as plain JSON data.
+
+    The source-frame medians are under the `flat` reference population. Where most of the
+    posterior lies outside it they are as stored, and `medians_as_stored` says so.
+    """
+    event = Event(
+        path.name, mass_prior=mass_prior, distance_prior=distance_prior, spin_prior=spin_prior
+    )
+    with naming(str(path)):
+        posterior = read_posterior(path, label)
+        samples = reweight(posterior, event, cosmology, seed=0)
+    stored = posterior.columns.get("weights", np.ones(len(samples)))
+    density = reference.flat(samples.columns["mass_1"], samples.columns["mass_ratio"])
+    inside = float(np.average(density > 0, weights=stored))
+    weights = samples.weight * density
+    as_stored = inside < 0.5
+    medians = {
+        name: float(quantiles(values, stored if as_stored else weights, 0.5))
+        for name, values in with_derived(samples.columns).items()
+    }
+    return {key: value for key, value in samples.info.items() if key != "summary"} | {
+        "samples": len(samples),
+        "effective_samples": effective_count(weights),
+        "fraction_in_reference": inside,
+        "medians_as_stored": as_stored,
+        "medians": medians,
+    }

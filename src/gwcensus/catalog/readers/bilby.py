@@ -1,0 +1,32 @@
+"""bilby results, in JSON, gzipped JSON or HDF5."""
+
+import json
+from io import BufferedIOBase
+from typing import Any
+
+from gwcensus.catalog.readers.bilby_priors import name_priors
+from gwcensus.catalog.readers.posterior import BILBY_NAMES, Posterior, as_text, take
+from gwcensus.errors import InputError
+
+MAX_JSON_BYTES = 2**30
+NAMES = {"chi_1": "spin_1z", "chi_2": "spin_2z"} | BILBY_NAMES
+
+
+def read_json(file: BufferedIOBase) -> Posterior:
+    content = file.read(MAX_JSON_BYTES + 1)
+    if len(content) > MAX_JSON_BYTES:
+        raise InputError("it is over 1 GiB of JSON; have bilby save the result as HDF5.")
+    result = json.loads(content)
+    if not isinstance(result.get("posterior"), dict):
+        raise InputError("it is JSON, but has no posterior; give a finished bilby result.")
+    return _posterior(result["posterior"]["content"], result.get("priors"))
+
+
+def read_hdf5(file: Any) -> Posterior:
+    priors = as_text(file["priors"][()]) if "priors" in file else ""
+    return _posterior(file["posterior"], json.loads(priors) if priors.startswith("{") else None)
+
+
+def _posterior(table: Any, recorded: dict[str, Any] | None) -> Posterior:
+    priors, limits = name_priors(recorded or {})
+    return Posterior("bilby", take(table, NAMES), priors=priors, spin_limits=limits)

@@ -1,0 +1,29 @@
+"""The IAS group's aligned-spin samples: a numpy array with unnamed columns."""
+
+from pathlib import Path
+
+import numpy as np
+
+from gwcensus.catalog.readers.posterior import BILBY_NAMES, Posterior, release_priors, take
+from gwcensus.errors import InputError
+
+WIDTH = 11
+POSITIONS = {
+    "chirp_mass": 0,
+    "symmetric_mass_ratio": 1,
+    "spin_1z": 2,
+    "spin_2z": 3,
+    "luminosity_distance": 10,
+}
+
+
+def read(path: Path) -> Posterior:
+    array = np.load(path, mmap_mode="r", allow_pickle=False)
+    if array.ndim != 2 or array.shape[1] != WIDTH:
+        raise InputError(
+            f"its array has the shape {array.shape}, where IAS samples have {WIDTH} columns; "
+            "save other arrays as a plain table with named columns."
+        )
+    columns = take({name: array[:, i] for name, i in POSITIONS.items()}, BILBY_NAMES)
+    priors = release_priors("the IAS release", "detector_flat", "euclidean", "flat_chi_eff")
+    return Posterior("IAS", columns, priors=priors)
