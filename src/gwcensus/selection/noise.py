@@ -25,7 +25,7 @@ def inverse_psd(detector: Detector, low_frequency: float) -> FloatArray:
         psd = _from_file(detector.asd, "asd") ** 2
     else:
         psd = _from_lal(str(detector.curve), low_frequency)
-    band = (psd > 0) & (low_frequency <= FREQUENCIES)
+    band = (psd > 0) & np.isfinite(psd) & (low_frequency <= FREQUENCIES)
     if not band.any():
         raise InputError(
             f"{detector.psd or detector.asd}: no frequency lies between {low_frequency:g} and "
