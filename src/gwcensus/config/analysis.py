@@ -1,0 +1,132 @@
+"""The settings of one analysis."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    BeforeValidator,
+    Discriminator,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    Tag,
+    model_validator,
+)
+
+from gwcensus.config.base import Name, Settings, UserFile
+from gwcensus.config.priors import Priors
+
+
+class UserModel(Settings):
+    """A model of your own, also written `file.py:function`."""
+
+    file: UserFile
+    """A Python file."""
+    function: str
+    """The name of a function in it."""
+
+
+def _split_model(value: Any) -> Any:
+    if isinstance(value, str) and ":" in value:
+        file, _, function = value.rpartition(":")
+        return {"file": file, "function": function}
+    return value
+
+
+def _name_or_block(value: Any) -> str:
+    return "<block>" if isinstance(value, dict | Settings) else "<name>"
+
+
+ModelChoice = Annotated[
+    Annotated[str, Tag("<name>")] | Annotated[UserModel, Tag("<block>")],
+    Discriminator(_name_or_block),
+    BeforeValidator(_split_model),
+]
+
+
+class PopulationChoice(Settings):
+    """One model for each factor: a built-in name, or `file.py:function`."""
+
+    mass: ModelChoice = "power_law_peak"
+    """The density of primary mass and mass ratio."""
+    spin: ModelChoice = "beta_tilt"
+    """The density of spins."""
+    redshift: ModelChoice = "power_law"
+    """The evolution of the merger rate."""
+
+
+class FixedPopulation(Settings):
+    """A population at fixed parameters."""
+
+    population: PopulationChoice = PopulationChoice()
+    """Its models."""
+    parameters: dict[str, float]
+    """A value for every parameter that the models do not fix by default."""
+
+
+Reference = Annotated[
+    Annotated[Literal["flat", "log_flat"], Tag("<name>")]
+    | Annotated[FixedPopulation, Tag("<block>")],
+    Discriminator(_name_or_block),
+]
+
+
+class Sampler(Settings):
+    """Nested sampling with dynesty."""
+
+    nlive: int = Field(1000, ge=25, le=100_000)
+    """Live points."""
+    walks: int = Field(40, ge=2)
+    """Random-walk steps for each new point."""
+    dlogz: PositiveFloat = 0.1
+    """Stop when the live points can add less than this to the log evidence."""
+    ranks: PositiveInt | None = None
+    """MPI ranks, at most the cores given. By default one per core, up to a quarter of
+    `queue_size`. The result does not depend on it."""
+    queue_size: int | None = Field(None, ge=2)
+    """Walks made at once, shared among the ranks. By default `nlive`/20, rounded up to a multiple
+    of 12. The result depends on it as on a seed."""
+
+    @property
+    def queue(self) -> int:
+        return self.queue_size or 12 * -(-self.nlive // 240)
+
+
+class AnalysisSettings(Settings):
+    """One population model fitted to one set of events."""
+
+    selection: Name
+    """The name of an entry of `selections`."""
+    snr_threshold: PositiveFloat | None = None
+    """Observed network SNR above which a simulated injection is found. Needed with a simulated
+    selection, and refused with any other."""
+    catalogs: list[str] | None = None
+    """Use only events whose `catalog` is one of these. By default, all events."""
+    exclude: list[str] = []
+    """Names of events to leave out."""
+    marginal_events: bool = True
+    """Weigh each event by its p_astro. If false, every event counts as real."""
+    reference: Reference | None = None
+    """The population under which the published p_astro hold: `flat`, `log_flat`, or a population
+    at fixed parameters. Needed when an event with p_astro below 1 counts."""
+    population: PopulationChoice = PopulationChoice()
+    """The models."""
+    priors: Priors = {}
+    """By parameter, a fixed number or a distribution. Others keep the model's default."""
+    constraints: list[Annotated[str, Field(pattern=r"^\s*\w+\s*(<\s*\w+\s*)+$")]] = []
+    """Orderings of parameters, such as `mpp_1 < mpp_2`."""
+    rate_prior: Literal["jeffreys", "log_uniform"] = "jeffreys"
+    """The prior on the merger rate R: R^-1/2 or 1/R."""
+    max_variance: PositiveFloat = 1.0
+    """Reject populations where the Monte Carlo variance of ln L is above this."""
+    bias_correction: bool = False
+    """Subtract from ln L the bias that the Monte Carlo error of VT causes."""
+    refit: list[str] = []
+    """Names of events whose leave-one-out results come from a real fit without them."""
+    sampler: Sampler = Sampler()
+    """The sampler's settings."""
+
+    @model_validator(mode="after")
+    def _some_catalog(self) -> Self:
+        if self.catalogs == []:
+            raise ValueError("`catalogs` is empty. Leave it out to use every event")
+        return self

@@ -1,0 +1,153 @@
+"""Single-precision elementary functions as vector instructions.
+
+numba calls the C library's `exp` one element at a time. These polynomials do a whole vector in a
+dozen instructions, on any processor, to a few parts in a million.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils
+from numpy.polynomial import Chebyshev, Polynomial
+from scipy.special import erfcx, exprel
+
+FLOAT, DOUBLE, INT32 = ir.FloatType(), ir.DoubleType(), ir.IntType(32)
+EXPONENT_LIMIT = 100
+"""2^x saturates at x = ±100, which keeps products clear of slow subnormal numbers."""
+
+
+def _fit(function: Callable[[Any], Any], degree: int, low: float, high: float) -> list[float]:
+    fit = Chebyshev.interpolate(function, degree, domain=[low, high])
+    # Rounded, so that the last bits of a linear-algebra library cannot change the kernel.
+    return [round(c, 9) for c in fit.convert(kind=Polynomial).coef.tolist()]
+
+
+_LN2 = float(np.log(2))
+_EXP2 = _fit(lambda f: _LN2 * exprel(_LN2 * f), 3, -0.5, 0.5)  # (2^f - 1)/f
+_LOG = _fit(lambda f: np.log1p(f) / f, 7, np.sqrt(0.5) - 1, np.sqrt(2) - 1)  # ln(1 + f)/f
+_ERFC = _fit(lambda t: erfcx(2 / t - 2) / t, 7, 0.15, 1)  # erfc(x)·exp(x²)/t at t = 2/(2 + x)
+
+
+class Arithmetic:
+    """Instructions on LLVM values, scalar or vector; a Python number may stand for an operand."""
+
+    def __init__(self, builder: ir.IRBuilder) -> None:
+        self.builder = builder
+
+    def _pair(self, a: Any, b: Any) -> list[Any]:
+        kind = (a if isinstance(a, ir.Value) else b).type
+        return [x if isinstance(x, ir.Value) else ir.Constant(kind, float(x)) for x in (a, b)]
+
+    def add(self, a: Any, b: Any) -> Any:
+        return self.builder.fadd(*self._pair(a, b), flags=["contract"])
+
+    def subtract(self, a: Any, b: Any) -> Any:
+        return self.builder.fsub(*self._pair(a, b), flags=["contract"])
+
+    def multiply(self, a: Any, b: Any) -> Any:
+        return self.builder.fmul(*self._pair(a, b), flags=["contract"])
+
+    def divide(self, a: Any, b: Any) -> Any:
+        return self.builder.fdiv(*self._pair(a, b))
+
+    def compare(self, op: str, a: Any, b: Any) -> Any:
+        return self.builder.fcmp_ordered(op, *self._pair(a, b))
+
+    def maximum(self, a: Any, b: Any) -> Any:
+        a, b = self._pair(a, b)
+        return self.builder.select(self.compare(">", b, a), b, a)  # a NaN in `a` survives
+
+    def minimum(self, a: Any, b: Any) -> Any:
+        a, b = self._pair(a, b)
+        return self.builder.select(self.compare("<", b, a), b, a)
+
+    def call(self, name: str, *args: Any) -> Any:
+        """A double-precision function of the C library, element by element for vectors."""
+        builder, kind = self.builder, args[0].type
+        if kind == DOUBLE:
+            signature = ir.FunctionType(DOUBLE, [DOUBLE] * len(args))
+            return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), args)
+        result = ir.Constant(kind, 0.0)
+        for lane in map(INT32, range(kind.count)):
+            value = self.call(name, *(builder.fpext(builder.extract_element(a, lane), DOUBLE) for a in args))
+            result = builder.insert_element(result, builder.fptrunc(value, FLOAT), lane)
+        return result
+
+    def spread(self, scalar: Any, count: int) -> Any:
+        """A vector that holds one value in every lane."""
+        builder = self.builder
+        scalar = builder.fptrunc(scalar, FLOAT) if scalar.type == DOUBLE else scalar
+        empty = ir.Constant(ir.VectorType(scalar.type, count), ir.Undefined)
+        first = builder.insert_element(empty, scalar, INT32(0))
+        return builder.shuffle_vector(first, empty, ir.Constant(ir.VectorType(INT32, count), 0))
+
+    def total(self, x: Any) -> Any:
+        """The sum of a vector's lanes, in double precision and in a fixed order."""
+        builder, count = self.builder, x.type.count
+        x = builder.fpext(x, ir.VectorType(DOUBLE, count))
+        while count % 2 == 0:
+            count //= 2
+            halves = (list(range(start, start + count)) for start in (0, count))
+            masks = (ir.Constant(ir.VectorType(INT32, count), half) for half in halves)
+            x = builder.fadd(*(builder.shuffle_vector(x, x, mask) for mask in masks))
+        total = DOUBLE(0)
+        for lane in range(count):
+            total = builder.fadd(total, builder.extract_element(x, INT32(lane)))
+        return total
+
+    def any(self, mask: Any) -> Any:
+        bits = self.builder.bitcast(mask, ir.IntType(mask.type.count))
+        return self.builder.icmp_unsigned("!=", bits, bits.type(0))
+
+    def _bits(self, x: Any) -> Any:
+        return self.builder.bitcast(x, ir.VectorType(INT32, x.type.count))
+
+    def _polynomial(self, coefficients: list[float], x: Any) -> Any:
+        result: Any = coefficients[-1]
+        for coefficient in coefficients[-2::-1]:
+            result = self.add(self.multiply(result, x), coefficient)
+        return result
+
+    def _split(self, x: Any) -> tuple[Any, Any]:
+        """2^n and 2^f - 1, where x = n + f and n is the nearest integer."""
+        x = self.minimum(self.maximum(x, -EXPONENT_LIMIT), EXPONENT_LIMIT)
+        # Adding 1.5·2^23 rounds x, and leaves n + 127 in the low bits.
+        shift = 1.5 * 2**23 + 127
+        rounded = self.builder.fadd(*self._pair(x, shift))
+        f = self.builder.fsub(x, self.builder.fsub(*self._pair(rounded, shift)))
+        bits = self._bits(rounded)
+        whole = self.builder.bitcast(self.builder.shl(bits, bits.type(23)), x.type)
+        return whole, self.multiply(self._polynomial(_EXP2, f), f)
+
+    def power_of_two(self, x: Any) -> Any:
+        whole, rest = self._split(x)
+        return self.add(self.multiply(whole, rest), whole)
+
+    def expm1(self, x: Any) -> Any:
+        whole, rest = self._split(self.multiply(x, 1 / _LN2))
+        return self.add(self.multiply(whole, rest), self.subtract(whole, 1))
+
+    def absolute(self, x: Any) -> Any:
+        bits = self._bits(x)
+        return self.builder.bitcast(self.builder.and_(bits, bits.type(0x7FFFFFFF)), x.type)
+
+    def sqrt(self, x: Any) -> Any:
+        name, signature = f"llvm.sqrt.v{x.type.count}f32", ir.FunctionType(x.type, [x.type])
+        return self.builder.call(cgutils.get_or_insert_function(self.builder.module, signature, name), [x])
+
+    def log(self, x: Any) -> Any:
+        """ln x = n·ln 2 + ln(1 + f), with 1 + f between √½ and √2. It saturates at x = 0."""
+        builder, bits = self.builder, self._bits(x)
+        lowest = int(np.float32(np.sqrt(0.5)).view(np.int32))
+        n = builder.ashr(builder.sub(bits, bits.type(lowest)), bits.type(23))
+        f = self.subtract(builder.bitcast(builder.sub(bits, builder.shl(n, bits.type(23))), x.type), 1)
+        whole = self.multiply(builder.sitofp(n, x.type), _LN2)
+        return self.add(self.multiply(self._polynomial(_LOG, f), f), whole)
+
+    def erfc(self, x: Any) -> Any:
+        t = self.divide(2, self.add(self.absolute(x), 2))
+        gauss = self.power_of_two(self.multiply(self.multiply(x, x), -1 / _LN2))
+        tail = self.multiply(self.multiply(self._polynomial(_ERFC, t), t), gauss)
+        return self.builder.select(self.compare("<", x, 0), self.subtract(2, tail), tail)

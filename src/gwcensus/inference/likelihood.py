@@ -1,0 +1,170 @@
+"""The likelihood of a catalog with marginal events: Eq. 40 of arXiv:1912.09708."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from gwcensus.errors import InputError
+from gwcensus.inference.compiled import compiled
+from gwcensus.inference.kernel.sums import Sums
+from gwcensus.population.population import Point
+from gwcensus.population.prior import Prior, check_names
+from gwcensus.population.samples import Columns, FloatArray, Samples
+
+Reference = Callable[[Columns], FloatArray]
+"""The density of a population at fixed parameters."""
+
+RATE_POWER = {"jeffreys": 0.5, "log_uniform": 0.0}
+"""a, for a prior on the rate ∝ R^(a - 1)."""
+
+
+class Catalog(NamedTuple):
+    """What the likelihood knows besides the sums. Rows are the events, then the selection."""
+
+    p_astro: FloatArray
+    reference: FloatArray
+    """Z_i(Λ0) and VT(Λ0)."""
+    drawn: FloatArray
+    rate_power: float
+    max_variance: float
+    bias_correction: bool
+
+
+@compiled
+def relative_variance(total: float, squares: float, drawn: float) -> float:
+    """σ² = Σw²/(Σw)² - 1/n of one Monte Carlo integral, or 0 if it vanishes."""
+    return squares / total / total - 1 / drawn if total > 0 else 0.0
+
+
+@compiled
+def selection_bias(real: FloatArray, rate_power: float, selection_variance: float) -> float:
+    """b = [n_s(n_s + 1) + Σ r_i(1 - r_i)]·σ²_VT/2, by which the estimate of L is high on average."""
+    signals = real.sum() + rate_power
+    return (signals * (signals + 1) + (real * (1 - real)).sum()) * selection_variance / 2
+
+
+@compiled
+def combine(catalog: Catalog, sums: FloatArray, real: FloatArray) -> tuple[float, float]:
+    """ln L and its Monte Carlo variance, from the integrals. It also fills `real` with the r_i.
+
+        x_i = [Z_i(Λ)/Z_i(Λ0)]·[VT(Λ0)/VT(Λ)]     f_i = p_i·x_i + 1 - p_i     r_i = p_i·x_i/f_i
+        ln L = Σ ln f_i - a·ln[VT(Λ)/VT(Λ0)]       Var = Σ r_i²·σ_i² + (Σ r_i + a)²·σ²_VT
+    """
+    volume = sums[-1, 0] / catalog.reference[-1]
+    log_likelihood, variance = -catalog.rate_power * np.log(volume), 0.0
+    for i, p in enumerate(catalog.p_astro):
+        signal = p * sums[i, 0] / (catalog.reference[i] * volume)
+        log_likelihood += np.log(signal + (1 - p))
+        real[i] = signal / (signal + (1 - p)) if signal > 0 else 0.0
+        variance += real[i] ** 2 * relative_variance(sums[i, 0], sums[i, 1], catalog.drawn[i])
+    selection = relative_variance(sums[-1, 0], sums[-1, 1], catalog.drawn[-1])
+    variance += (real.sum() + catalog.rate_power) ** 2 * selection
+    if catalog.bias_correction:
+        log_likelihood -= selection_bias(real, catalog.rate_power, selection)
+    # With no injection inside the population, or a sum that overflowed, nothing is known.
+    return (log_likelihood, variance) if log_likelihood < np.inf else (-np.inf, np.inf)
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """The likelihood at one point, before any variance cut."""
+
+    log_likelihood: float
+    """ln L, which is 0 at the reference population."""
+    variance: float
+    vt: float
+    """Sensitive volume and time, in Gpc³ yr."""
+    p_astro: dict[str, float]
+    """By event, the probability that it is real if this is the population."""
+
+
+@dataclass(frozen=True)
+class Likelihood:
+    """Samples must already be cut to the population's redshift limit."""
+
+    events: dict[str, Samples]
+    p_astro: FloatArray
+    selection: Samples
+    prior: Prior
+    reference: Reference
+    rate_prior: str = "jeffreys"
+    max_variance: float = 1.0
+    bias_correction: bool = False
+
+    @property
+    def sets(self) -> list[Samples]:
+        return [*self.events.values(), self.selection]
+
+    @cached_property
+    def sums(self) -> Sums:
+        return Sums(self.sets, self.prior)
+
+    def integrals(self, density: Reference) -> FloatArray:
+        """Rows of (Σw, Σw²) in double precision, for the events and then the selection."""
+        terms = (s.weight * density(s.columns) for s in self.sets)
+        return np.array([(w.sum(), w @ w) for w in terms])
+
+    def unexplained(self, reference: FloatArray) -> list[str]:
+        """Marginal events that a reference population with these integrals could not produce."""
+        marginal = (self.p_astro > 0) & (self.p_astro < 1)
+        return [name for name, bad in zip(self.events, marginal & (reference[:-1] == 0), strict=True) if bad]
+
+    @cached_property
+    def catalog(self) -> Catalog:
+        reference = self.integrals(self.reference)[:, 0]
+        if reference[-1] == 0:
+            raise InputError(
+                "no found injection lies inside the reference population. Check the selection's "
+                "thresholds, or choose another `reference`."
+            )
+        if outside := self.unexplained(reference):
+            raise InputError(*(
+                f"{name}: no sample lies inside the reference population, so its p_astro cannot "
+                "have come from it. Choose a `reference` that covers it, or list it under `exclude`."
+                for name in outside
+            ))  # fmt: skip
+        # For a certain event outside the reference, any constant will do.
+        reference[reference == 0] = 1.0
+        drawn = np.array([s.drawn for s in self.sets], dtype=float)
+        return Catalog(
+            np.array(self.p_astro, dtype=float), reference, drawn,
+            RATE_POWER[self.rate_prior], float(self.max_variance), self.bias_correction,
+        )  # fmt: skip
+
+    def without(self, event: str) -> "Likelihood":
+        """The same likelihood for the other events."""
+        keep = np.array([name != event for name in self.events])
+        events = {name: samples for name, samples in self.events.items() if name != event}
+        return replace(self, events=events, p_astro=self.p_astro[keep])
+
+    def evaluate(self, parameters: Mapping[str, float], exact: bool = False) -> Evaluation:
+        """Evaluate one point, in double precision if `exact` or if the kernel cannot hold it."""
+        point = self._complete(parameters)
+        sums = None
+        if not exact and all(point[name] == value for name, value in self.prior.fixed.items()):
+            sums = self.sums(np.array([point[name] for name in self.prior.names]))
+        if sums is None or not sums[:, 0].min() > 0:
+            sums = self._exact_sums(point)
+        real = np.empty(len(self.events))
+        log_likelihood, variance = combine(self.catalog, sums, real)
+        p_astro = dict(zip(self.events, real.tolist(), strict=True))
+        return Evaluation(log_likelihood, variance, float(sums[-1, 0]), p_astro)
+
+    def _complete(self, parameters: Mapping[str, float]) -> Point:
+        point = self.prior.fixed | {name: float(value) for name, value in parameters.items()}
+        if point.keys() != {*self.prior.fixed, *self.prior.names}:
+            check_names(list(point), self.prior.population)
+            missing = ", ".join(name for name in self.prior.names if name not in point)
+            raise InputError(f"give a value for {missing}.")
+        return point
+
+    def _exact_sums(self, point: Point) -> FloatArray:
+        population = self.prior.population
+        sums = self.integrals(lambda columns: population.density(columns, point))
+        valid = np.isfinite([*point.values(), *sums.flat]).all() and sums.min() >= 0
+        if not (valid and population.allows(point)):
+            raise InputError(f"these parameters are not a population that the models allow: {point}")
+        return sums

@@ -1,0 +1,125 @@
+"""Nested sampling of the hyper-posterior with dynesty."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NoReturn, Self
+
+import numpy as np
+
+from gwcensus.config.analysis import Sampler
+from gwcensus.errors import InputError
+from gwcensus.files import replacing
+from gwcensus.inference.checkpoint import Checkpoint
+from gwcensus.inference.ranks import Team
+from gwcensus.inference.start import Survey, survey
+from gwcensus.inference.walk import Start, Walker
+from gwcensus.population.samples import FloatArray, effective_count
+
+
+@dataclass(frozen=True)
+class Posterior:
+    """Equally weighted samples of the free parameters, in random order."""
+
+    names: tuple[str, ...]
+    values: FloatArray
+    log_evidence: float
+    """The Bayes factor against the reference population, with the prior normalised after its
+    constraints but before the variance cut."""
+    log_evidence_error: float
+    diagnostics: dict[str, float]
+    trace: FloatArray
+    """Rows of (ln prior volume, ln L, posterior weight), one for each dead point."""
+
+    def save(self, path: Path) -> None:
+        numbers = {k: v for k, v in vars(self).items() if not isinstance(v, np.ndarray)}
+        with replacing(path) as partial, partial.open("wb") as file:
+            np.savez(file, values=self.values, trace=self.trace, rest=json.dumps(numbers))
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        with np.load(path) as file:
+            rest = json.loads(str(file["rest"]))
+            return cls(tuple(rest.pop("names")), file["values"], trace=file["trace"], **rest)
+
+
+@dataclass
+class _Pool:
+    """Takes the walks that dynesty would make in Python, and has the team make them compiled."""
+
+    team: Team[Walker]
+
+    def map(self, _python_walk: Any, tasks: Sequence[Any]) -> list[Any]:
+        from dynesty.internal_samplers import SamplerReturn
+
+        steps, scale = tasks[0].kwargs["walks"], tasks[0].scale
+        starts = [Start(t.u, scale * t.axes, t.loglstar, steps, t.rseed) for t in tasks]
+        return [
+            SamplerReturn(
+                u=stop.cube, v=stop.values, logl=stop.log_likelihood, ncalls=steps,
+                tuning_info={"accept": stop.accepted, "reject": steps - stop.accepted, "scale": scale},
+                evaluation_history=[], proposal_stats=None,
+            )
+            for stop in self.team.map(Walker.walk, starts)
+        ]  # fmt: skip
+
+
+def _left_to_the_pool(_: Any) -> NoReturn:
+    raise RuntimeError("dynesty evaluated a point itself")
+
+
+def _begin(pool: _Pool, settings: Sampler, seed: int) -> tuple[Any, Survey]:
+    import dynesty  # slow to import, and only rank 0 needs it
+
+    rng = np.random.default_rng(seed)
+    found = survey(pool.team, settings.nlive, rng)
+    cubes, values, log_likelihoods, _ = map(np.array, zip(*found.live, strict=True))
+    if np.ptp(log_likelihoods) == 0:
+        raise InputError("the likelihood is flat: no event with p_astro above 0 depends on a free parameter.")
+    sampler = dynesty.NestedSampler(
+        _left_to_the_pool, _left_to_the_pool, cubes.shape[1], nlive=settings.nlive,
+        live_points=[cubes, values, log_likelihoods], sample="rwalk", walks=settings.walks,
+        pool=pool, queue_size=settings.queue, use_pool={"update_bound": False}, rstate=rng,
+    )  # fmt: skip
+    # Walk from the start: drawing from the whole cube would mostly hit the cuts.
+    sampler.update_bound_if_needed(-np.inf, force=True)
+    return sampler, found._replace(live=[])
+
+
+def sample(
+    team: Team[Walker],
+    settings: Sampler,
+    seed: int,
+    checkpoint: Checkpoint | None = None,
+    progress: Callable[[int, float], None] = lambda iteration, remaining: None,
+) -> Posterior:
+    """Sample until the live points hold less than `dlogz`; the team's size changes nothing."""
+    pool = _Pool(team)
+    sampler, found = (checkpoint and checkpoint.load()) or _begin(pool, settings, seed)
+    sampler.pool, sampler.mapper = pool, pool.map
+    for step in sampler.sample(dlogz=settings.dlogz, save_bounds=False, resume=True):
+        progress(sampler.it, step.delta_logz)
+        if checkpoint:
+            checkpoint.save_if_due((sampler, found))
+    sampler.add_final_live(print_progress=False)
+
+    results, rng = sampler.results, sampler.rstate
+    weights = results.importance_weights()
+    count = round(effective_count(weights))
+    chosen = np.searchsorted(np.cumsum(weights)[:-1], (np.arange(count) + rng.random()) / count)
+    return Posterior(
+        team.worker.likelihood.prior.names,
+        results.samples[rng.permutation(chosen)],
+        # The live points started inside the cuts, which keep only part of the prior.
+        float(results.logz[-1] + np.log(found.kept)),
+        float(np.hypot(results.logzerr[-1], found.log_kept_error)),
+        {
+            "effective_samples": count,
+            "iterations": sampler.it - 1,
+            "likelihood_calls": int(sampler.ncall),
+            "prior_kept_by_constraints": found.allowed,
+            "prior_kept_by_likelihood": found.kept,
+        },
+        np.column_stack([results.logvol, results.logl, weights]),
+    )

@@ -1,0 +1,117 @@
+"""A population: one model each for mass, spin and redshift."""
+
+import runpy
+import traceback
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from gwcensus.config.analysis import ModelChoice, PopulationChoice, UserModel
+from gwcensus.errors import InputError, suggest
+from gwcensus.population import mass, redshift, spin
+from gwcensus.population.model import Model, call
+from gwcensus.population.reference import ISOTROPIC
+from gwcensus.population.samples import COORDINATES, SPINS, Columns, with_derived
+from gwcensus.population.shapes import Value
+
+Point = Mapping[str, Value]
+"""Λ: a value for every hyper-parameter."""
+
+BUILT_IN = {
+    kind: {name: value for name, value in vars(module).items() if isinstance(value, Model)}
+    for kind, module in {"mass": mass, "spin": spin, "redshift": redshift}.items()
+}
+
+
+@contextmanager
+def explained(file: str, doing: str) -> Iterator[None]:
+    """Turn an exception in a user's model file into a message that quotes the line."""
+    try:
+        yield
+    except Exception as error:
+        frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename == file]
+        where = f", line {frames[-1].lineno} (`{frames[-1].line}`)" if frames else ""
+        raise InputError(f"{Path(file).name}{where}: cannot {doing}: {error}") from None
+
+
+def _find(kind: str, choice: ModelChoice) -> Model:
+    if isinstance(choice, UserModel):
+        with explained(str(choice.file), "load this model file"):
+            names = runpy.run_path(str(choice.file))
+        if not callable(found := names.get(choice.function)):
+            known = (name for name, value in names.items() if callable(value))
+            raise InputError(
+                f"{choice.file.name} has no function '{choice.function}'. "
+                + suggest(choice.function, known)
+            )
+        return found if isinstance(found, Model) else Model(found)
+    if choice not in BUILT_IN[kind]:
+        raise InputError(f"there is no {kind} model '{choice}'. {suggest(choice, BUILT_IN[kind])}")
+    return BUILT_IN[kind][choice]
+
+
+def factor(model: Model, columns: Columns, point: Point) -> Value:
+    """One model's value at each source."""
+    # As numpy numbers, a zero width divides to infinity in a branch that is not taken.
+    numbers = {k: np.float64(v) if isinstance(v, int | float) else v for k, v in point.items()}
+    file = model.function.__code__.co_filename
+    with np.errstate(all="ignore"), explained(file, f"evaluate the model '{model.name}'"):
+        return call(model.function, {**numbers, **columns})
+
+
+@dataclass(frozen=True)
+class Population:
+    mass: Model
+    spin: Model
+    redshift: Model
+
+    @classmethod
+    def choose(cls, choice: PopulationChoice) -> Self:
+        return cls(**{kind: _find(kind, name) for kind, name in choice})
+
+    @property
+    def models(self) -> tuple[Model, ...]:
+        return self.mass, self.spin, self.redshift
+
+    @property
+    def parameters(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(name for model in self.models for name in model.parameters))
+
+    @property
+    def coordinates(self) -> tuple[str, ...]:
+        """The columns that samples must have."""
+        named = {name for model in self.models for name in model.coordinates}
+        named |= {"mass_1", "mass_ratio", "redshift", *(SPINS if "chi_eff" in named else ())}
+        return tuple(name for name in COORDINATES if name in named)
+
+    @property
+    def default_priors(self) -> dict[str, Any]:
+        return {name: prior for model in self.models for name, prior in model.priors.items()}
+
+    def allows(self, point: Point) -> Value:
+        """Whether the point meets every model's constraint."""
+        allowed: Value = np.True_
+        with np.errstate(all="ignore"):
+            for model in self.models:
+                if model.constraint:
+                    allowed = allowed & call(model.constraint, point)
+        return allowed
+
+    def spin_density(self, columns: Columns, point: Point) -> Value:
+        """p(a1, a2, cos t1, cos t2), given the rest."""
+        named = set(self.spin.coordinates)
+        density = factor(self.spin, columns, point)
+        if "chi_eff" in named and named.isdisjoint(SPINS):
+            induced = spin.isotropic_chi_eff(columns["chi_eff"], columns["mass_ratio"])
+            return density * (ISOTROPIC / induced)
+        return density * 0.5 ** len({"cos_tilt_1", "cos_tilt_2"} - named)
+
+    def density(self, columns: Columns, point: Point) -> Value:
+        """p(m1, q)·p(spins)·R(z)/R(0), the factor that multiplies `Samples.weight`."""
+        columns = with_derived(columns)
+        masses = factor(self.mass, columns, point)
+        return masses * self.spin_density(columns, point) * factor(self.redshift, columns, point)

@@ -1,0 +1,122 @@
+"""The pieces from which models are built, for the built-in ones and for yours.
+
+Each is plain numpy, so it evaluates arrays directly and also compiles into the likelihood.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.polynomial import chebyshev, legendre, polynomial
+from scipy.special import erfc, gammaln
+
+Value = Any
+"""A number, an array, or the compiler's stand-in for either."""
+
+_TINY = 1e-30  # keeps 0/0 out of places where a density vanishes, in single precision too
+
+
+def _within(x: Value, low: Value, high: Value, density: Value) -> Value:
+    return np.where((x >= low) & (x <= high), density, 0)
+
+
+def _power_integral(index: Value, ratio: Value) -> Value:
+    """∫ x^index dx from 1 to `ratio`, exact through index = -1."""
+    k = np.where(np.abs(index + 1) < 1e-9, 1e-9, index + 1)
+    return np.expm1(k * np.log(ratio)) / k
+
+
+def power_law(x: Value, index: Value, low: Value, high: Value) -> Value:
+    """p(x) ∝ x^index on [low, high]."""
+    return _within(x, low, high, (x / low) ** index / (low * _power_integral(index, high / low)))
+
+
+def normal(x: Value, mean: Value, sd: Value, low: Value, high: Value) -> Value:
+    """A normal density cut to [low, high] and normalised there."""
+    # Measured from the nearer tail, which keeps its precision when the mean is outside.
+    offset, half = np.abs(mean - (low + high) / 2), (high - low) / 2
+    width = np.sqrt(2) * sd
+    kept = np.maximum(erfc((offset - half) / width) - erfc((offset + half) / width), _TINY) / 2
+    return _within(x, low, high, np.exp(-(((x - mean) / width) ** 2)) / (np.sqrt(np.pi) * width * kept))
+
+
+def beta_shapes(mean: Value, variance: Value, high: Value) -> tuple[Value, Value]:
+    """The α and β of a Beta variable on [0, high] with this mean and variance."""
+    total = mean * (high - mean) / variance - 1
+    return total * mean / high, total * (1 - mean / high)
+
+
+def beta_density(x: Value, mean: Value, variance: Value, high: Value) -> Value:
+    """A Beta density on [0, high], given the mean and variance of x itself."""
+    a, b = beta_shapes(mean, variance, high)
+    u = x / high
+    ln_norm = gammaln(a + b) - gammaln(a) - gammaln(b)
+    return np.where(x < high, np.exp(ln_norm + (a - 1) * np.log(u) + (b - 1) * np.log(1 - u)) / high, 0)
+
+
+def _rise(x: Value) -> Value:
+    return 1 / (1 + np.exp((1 - 2 * x) / (x * (1 - x))))
+
+
+def taper(m: Value, low: Value, width: Value) -> Value:
+    """S(m): 0 below `low`, 1 above low + width, and between them 1/(1 + exp(1/x - 1/(1-x))),
+    with x = (m - low)/width."""
+    x = np.clip((m - low) / width, 1e-3, 1 - 1e-3)
+    return np.where(m >= low, np.where(m >= low + width, 1, _rise(x)), 0)
+
+
+def _gauss(count: int) -> tuple[Any, Any]:
+    nodes, weights = legendre.leggauss(count)
+    return (nodes + 1) / 2, weights / 2
+
+
+_NODES, _WEIGHTS = _gauss(32)
+
+
+def integrate(function: Callable[[Value], Value], low: Value, high: Value) -> Value:
+    """∫ function(x) dx for 0 < low ≤ high, by 32-point Gauss-Legendre quadrature in ln x.
+
+    The function must be smooth in between, and may depend on hyper-parameters but not on a source.
+    """
+    span = np.log(high / low)
+    x = low * np.exp(span * _NODES)
+    return span * np.sum(_WEIGHTS * x * function(x))
+
+
+def _taper_rules(count: int = 12) -> tuple[list[tuple[Any, Any]], Any]:
+    """Quadrature rules for ∫_0^x f(t)·S(t) dt / (x²·S(x)) at Chebyshev points x, and the matrix
+    that turns values at those points into the coefficients of a polynomial in 2x - 1."""
+    points = chebyshev.chebpts1(count)
+    nodes, weights = _gauss(16)
+    rules = []
+    for x in (points + 1) / 2:
+        start = 1 / (1 / x + 14)  # S is a millionth of S(x) there
+        t = start + (x - start) * nodes
+        rules.append((t, (x - start) * weights * _rise(t) / (x**2 * _rise(x))))
+    return rules, np.linalg.inv(polynomial.polyvander(points, count - 1))
+
+
+_TAPER_RULES, _TO_COEFFICIENTS = _taper_rules()
+
+
+def tapered_power_law(m: Value, index: Value, low: Value, width: Value, high: Value) -> Value:
+    """p(m) ∝ m^index·S(m) up to `high`, which may differ from source to source; m ≤ high.
+
+    The normalisation has a closed form above the taper. Inside, it is x²·S(x) times a smooth
+    factor whose logarithm a polynomial follows to 2e-4.
+    """
+    top = low + width
+    logs = [np.log(np.sum(w * ((low + width * t) / top) ** index)) for t, w in _TAPER_RULES]
+    coefficients = [sum(c * y for c, y in zip(row, logs, strict=True)) for row in _TO_COEFFICIENTS]
+
+    def ln_factor(x: Value) -> Value:
+        u, total = 2 * x - 1, coefficients[-1]
+        for coefficient in coefficients[-2::-1]:
+            total = total * u + coefficient
+        return total
+
+    x = np.clip((high - low) / width, 0, 1)
+    inside = width * x**2 * taper(high, low, width) * np.exp(ln_factor(x))
+    above = width * np.exp(ln_factor(1.0)) + top * _power_integral(index, high / top)
+    area = np.where(high >= top, above, np.maximum(inside, _TINY))
+    return np.where(m >= low, (m / top) ** index * taper(m, low, width) / area, 0)

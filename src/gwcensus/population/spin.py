@@ -1,0 +1,109 @@
+"""Spin models: densities in the dimensionless spins that they name, given the masses.
+
+A magnitude or tilt that a model does not name is flat or isotropic. A model of `chi_eff` alone is
+a density in chi_eff, and the component spins follow that prior at fixed chi_eff.
+"""
+
+from typing import Any
+
+import numpy as np
+from scipy.special import spence, xlogy
+
+from gwcensus.population.model import model
+from gwcensus.population.samples import FloatArray
+from gwcensus.population.shapes import Value, beta_density, beta_shapes, normal
+
+_TILTS: dict[str, Any] = {"xi_spin": (0, 1), "sigma_spin": (0.1, 4)}
+
+
+def tilts(cos_1: Value, cos_2: Value, xi_spin: Value, mu_spin: Value, sigma_spin: Value) -> Value:
+    """xi_spin·G(cos t1)·G(cos t2) + (1 - xi_spin)/4, with G a normal cut to [-1, 1]."""
+    aligned = normal(cos_1, mu_spin, sigma_spin, -1, 1) * normal(cos_2, mu_spin, sigma_spin, -1, 1)
+    return xi_spin * aligned + (1 - xi_spin) / 4
+
+
+def _bounded(mu_chi: Value, var_chi: Value, amax: Value) -> Value:
+    """Both Beta shapes exceed 1, so that the density is finite at its ends."""
+    a, b = beta_shapes(mu_chi, var_chi, amax)
+    return (a > 1) & (b > 1)
+
+
+@model(constraint=_bounded, mu_chi=(0, 1), var_chi=(0.005, 0.25), amax=1, mu_spin=1, **_TILTS)
+def beta_tilt(
+    a_1: Value, a_2: Value, cos_tilt_1: Value, cos_tilt_2: Value,
+    mu_chi: Value, var_chi: Value, amax: Value, xi_spin: Value, mu_spin: Value, sigma_spin: Value,
+) -> Value:  # fmt: skip
+    """Independent Beta magnitudes on [0, amax] with one mean and variance, times `tilts`."""
+    magnitudes = beta_density(a_1, mu_chi, var_chi, amax) * beta_density(a_2, mu_chi, var_chi, amax)
+    return magnitudes * tilts(cos_tilt_1, cos_tilt_2, xi_spin, mu_spin, sigma_spin)
+
+
+@model(
+    constraint=lambda mu_chi_1, var_chi_1, mu_chi_2, var_chi_2, amax: (
+        _bounded(mu_chi_1, var_chi_1, amax) & _bounded(mu_chi_2, var_chi_2, amax)
+    ),
+    mu_chi_1=(0, 1), var_chi_1=(0.005, 0.25), mu_chi_2=(0, 1), var_chi_2=(0.005, 0.25),
+    amax=1, mu_spin=1, **_TILTS,
+)  # fmt: skip
+def separate_beta_tilt(
+    a_1: Value, a_2: Value, cos_tilt_1: Value, cos_tilt_2: Value,
+    mu_chi_1: Value, var_chi_1: Value, mu_chi_2: Value, var_chi_2: Value, amax: Value,
+    xi_spin: Value, mu_spin: Value, sigma_spin: Value,
+) -> Value:  # fmt: skip
+    """As `beta_tilt`, with a mean and variance for each component."""
+    primary = beta_density(a_1, mu_chi_1, var_chi_1, amax)
+    secondary = beta_density(a_2, mu_chi_2, var_chi_2, amax)
+    return primary * secondary * tilts(cos_tilt_1, cos_tilt_2, xi_spin, mu_spin, sigma_spin)
+
+
+@model(mu_chi=(0, 1), sd_chi=(0.05, 1), amax=1, mu_spin=(-1, 1), **_TILTS)
+def normal_tilt(
+    a_1: Value, a_2: Value, cos_tilt_1: Value, cos_tilt_2: Value,
+    mu_chi: Value, sd_chi: Value, amax: Value, xi_spin: Value, mu_spin: Value, sigma_spin: Value,
+) -> Value:  # fmt: skip
+    """Independent normal magnitudes cut to [0, amax] with one location and width, times `tilts`."""
+    magnitudes = normal(a_1, mu_chi, sd_chi, 0, amax) * normal(a_2, mu_chi, sd_chi, 0, amax)
+    return magnitudes * tilts(cos_tilt_1, cos_tilt_2, xi_spin, mu_spin, sigma_spin)
+
+
+@model(
+    mu_chi_1=(0, 1), sd_chi_1=(0.05, 1), mu_chi_2=(0, 1), sd_chi_2=(0.05, 1),
+    amax=1, mu_spin=(-1, 1), **_TILTS,
+)  # fmt: skip
+def separate_normal_tilt(
+    a_1: Value, a_2: Value, cos_tilt_1: Value, cos_tilt_2: Value,
+    mu_chi_1: Value, sd_chi_1: Value, mu_chi_2: Value, sd_chi_2: Value, amax: Value,
+    xi_spin: Value, mu_spin: Value, sigma_spin: Value,
+) -> Value:  # fmt: skip
+    """As `normal_tilt`, with a location and width for each component."""
+    magnitudes = normal(a_1, mu_chi_1, sd_chi_1, 0, amax) * normal(a_2, mu_chi_2, sd_chi_2, 0, amax)
+    return magnitudes * tilts(cos_tilt_1, cos_tilt_2, xi_spin, mu_spin, sigma_spin)
+
+
+@model(mu_chi_eff=(-1, 1), sigma_chi_eff=(0.02, 1))
+def gaussian_chi_eff(chi_eff: Value, mu_chi_eff: Value, sigma_chi_eff: Value) -> Value:
+    """A normal in chi_eff, cut to [-1, 1]."""
+    return normal(chi_eff, mu_chi_eff, sigma_chi_eff, -1, 1)
+
+
+@model()
+def none() -> Value:
+    """Flat magnitudes and isotropic tilts."""
+    return 1.0
+
+
+def isotropic_chi_eff(chi_eff: FloatArray, mass_ratio: FloatArray) -> FloatArray:
+    """p(chi_eff|q) that flat magnitudes on [0, 1] and isotropic tilts induce.
+
+    Each s = a·cos t has the density -ln|s|/2, and (1 + q)·chi_eff = s1 + q·s2 = y. The convolution
+    ∫ ln|u/q|·ln|y - u| du/(4q) over u = q·s2 has a closed form in the dilogarithm.
+    """
+    q = mass_ratio
+    y = np.maximum(np.abs(chi_eff) * (1 + q), 1e-12)
+
+    def antiderivative(u: FloatArray) -> FloatArray:
+        inner = xlogy(u - y, np.abs(y - u)) - u + y * np.log(y)
+        return xlogy(inner, np.abs(u) / q) - inner + u - y * spence(1 - u / y + 0j).real
+
+    area = antiderivative(q) - antiderivative(np.maximum(-q, y - 1))
+    return np.maximum((1 + q) * area / (4 * q), 1e-14)
