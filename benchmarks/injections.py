@@ -4,7 +4,7 @@
 
 All use H1 and L1 from 20 Hz and aligned spins. gwcensus is timed for its whole job: drawing,
 SNR, noise and weights. The others are timed for the optimal SNR alone. Tables and compilation are
-left out for all.
+left out for all. gwcensus's count includes draws that end early, being too light or too distant.
 """
 
 import argparse

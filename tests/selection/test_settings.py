@@ -50,6 +50,7 @@ def test_sets_cover_the_sources_of_all_and_the_runs_of_any():
         ({"injections": {"file": "a", "mass_range": [100, 2]}}, "not a range"),
         ({"injections": [{"file": "a", "runs": "O3"}, {"file": "b", "runs": "O3a"}]}, "overlap"),
         ({"simulate": {"mass_range": [0.1, 100]}}, "1 to 1000"),
+        ({"simulate": {"mass_range": [400, 900], "low_frequency": 100}}, "merges below"),
         ({"simulate": {"draws": 10**12}}, "less than or equal"),
         ({"simulate": {"runs": {"a": {"days": 1, "detectors": {"H1": "x.txt"}}}}}, "psd: FILE"),
         ({"simulate": {"runs": {"a": {"days": 1, "detectors": {"H1": {}}}}}}, "exactly one of"),

@@ -188,6 +188,10 @@ class Simulation(Settings):
     def _tabulated(self) -> Self:
         if self.mass_range[0] < 1 or self.mass_range[1] > 1000:
             raise ValueError("mass_range must lie within 1 to 1000 solar masses; narrow it.")
+        if self.mass_range[0] * self.low_frequency > 10_000:
+            raise ValueError(
+                "even the lightest binary of mass_range merges below low_frequency; lower either."
+            )
         return self
 
     def coverage(self) -> Coverage:

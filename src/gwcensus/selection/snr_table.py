@@ -17,8 +17,9 @@ WAVEFORM = "IMRPhenomXAS"
 WAVEFORM_END = 0.3
 """The M·f at which the waveform stops, with G = c = 1."""
 SOLAR_SECONDS = 4.925490947641267e-6
-NODES = (24, 21, 7, 256)
-"""Along ln q, χ1z, χ2z and ln M."""
+LOG_Q_STEP = 0.12
+NODES = (31, 7, 256)
+"""Along χ1z, χ2z and ln M."""
 BINS = 256
 """Along ln(M·f)."""
 
@@ -60,7 +61,8 @@ class SnrTable:
         lowest = 2 * low * SOLAR_SECONDS * settings.low_frequency
         silent = WAVEFORM_END / (SOLAR_SECONDS * settings.low_frequency)
         bounds = np.array([(np.log(low / high), 0), (-1, 1), (-1, 1), np.log([2 * low, silent])])
-        log_q, chi_1, chi_2, log_mass = map(np.linspace, *bounds.T, NODES)
+        nodes = (2 + int(np.log(high / low) / LOG_Q_STEP), *NODES)
+        log_q, chi_1, chi_2, log_mass = map(np.linspace, *bounds.T, nodes)
 
         # Frequencies are those of a binary of one solar mass.
         edges = np.geomspace(lowest, WAVEFORM_END, BINS + 1) / SOLAR_SECONDS
@@ -69,7 +71,7 @@ class SnrTable:
             [shapes @ _noise_weights(each, edges, np.exp(log_mass)) for each in spectra]
         )
         return cls(
-            (np.log(power + 1e-30) / 2).astype(np.float32).reshape(-1, *NODES),
+            (np.log(power + 1e-30) / 2).astype(np.float32).reshape(-1, *nodes),
             bounds,
             np.array([index for index, *_ in detectors]),
             np.array([curves.index(noise) for *_, noise in detectors]),
