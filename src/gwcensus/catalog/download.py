@@ -25,9 +25,11 @@ def fetch(event: Event, mirror: Path | None = None) -> Path:
 
     folder = cache_folder() / "downloads" / hashlib.sha256(event.source.encode()).hexdigest()[:24]
     path, record = folder / event.file_name, folder / f"{event.file_name}.sha256"
-    intact = path.is_file() and record.is_file() and checksum(path) == record.read_text().strip()
-    if not intact or _mismatch(event, path):
+    if path.is_file() and record.is_file() and checksum(path) != record.read_text().strip():
+        path.unlink(missing_ok=True)
+    if not path.is_file() or _mismatch(event, path):
         _download(event, path, record)
+        verify(event, path)
     return path
 
 
@@ -93,8 +95,13 @@ def _download(event: Event, path: Path, record: Path) -> None:
             )
         write_text(record, checksum(Path(partial)) + "\n")
 
+    known = event.sha256 or (event.md5 and f"md5:{event.md5}")
+    registry, urls = {path.name: known}, {path.name: event.source}
+    store = pooch.create(path.parent, "", registry=registry, urls=urls, retry_if_failed=RETRIES)
+    pooch.get_logger().setLevel("WARNING")  # the progress bar says enough
     try:
-        pooch.core.stream_download(event.source, path, None, transfer, retry_if_failed=RETRIES)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        store.fetch(path.name, downloader=transfer)
     except requests.RequestException:
         raise failure(f"the connection broke off {RETRIES + 1} times") from None
     except OSError as error:

@@ -7,7 +7,7 @@ import numpy as np
 
 from gwcensus.population.samples import FloatArray
 
-ITERATIONS = 300
+ITERATIONS = 200
 RIDGE = 1e-4
 """Added to each variance, in units of the data's own, so that no component can collapse."""
 

@@ -71,7 +71,8 @@ def read_events(path: Path) -> list[Event]:
     """The table's events, or one `InputError` that lists everything wrong with it."""
     (_, header), *rows = _rows(path)
     problems = [f"{path.name}: {problem}" for problem in _header_problems(header)]
-    where = {name: i for name in COLUMNS for i, h in enumerate(header) if squash(h) == squash(name)}
+    names = [squash(cell) for cell in header]
+    where = {column: names.index(squash(column)) for column in COLUMNS if squash(column) in names}
 
     events, faults = [], []
     for number, cells in rows:

@@ -12,8 +12,8 @@ from gwcensus.errors import InputError
 from gwcensus.files import open_hdf5
 
 FOREIGN = (
-    "it is not a file of posterior samples in a known format; give a GWTC-1, PESummary, bilby, "
-    "PyCBC, LALInference or IAS file, or a plain table."
+    "it is not a file of posterior samples in a known format; give a GWTC-1, PESummary (HDF5), "
+    "bilby, PyCBC, LALInference (.dat) or IAS file, or a plain table."
 )
 DAMAGE = (OSError, EOFError, zlib.error, ValueError, KeyError, TypeError, AttributeError)
 """What the decoding libraries raise on a file that is cut short, or laid out otherwise."""
@@ -27,6 +27,8 @@ def read_posterior(path: Path, label: str | None = None, file_name: str = "") ->
         posterior = _read(path, label, file_name or path.name)
     except UnicodeDecodeError:
         raise InputError(f"{FOREIGN} Text must be UTF-8.") from None
+    except PermissionError:
+        raise InputError("it may not be read; change its permissions.") from None
     except DAMAGE as error:
         raise InputError(
             f"it is truncated or damaged ({error}); fetch or write it again."

@@ -18,7 +18,7 @@ def read_json(file: BufferedIOBase) -> Posterior:
         raise InputError("it is over 1 GiB of JSON; have bilby save the result as HDF5.")
     result = json.loads(content)
     if not isinstance(result.get("posterior"), dict):
-        raise InputError("it is JSON, but has no posterior; give a finished bilby result.")
+        raise InputError("it is JSON, but not a finished bilby result; give one, or an HDF5 file.")
     return _posterior(result["posterior"]["content"], result.get("priors"))
 
 

@@ -93,7 +93,7 @@ def _is_planck15(cosmology: Any) -> bool:
     if not (hubble and matter):
         return "planck15" in text.lower()
     return (
-        abs(float(hubble[1]) - 67.82) < 0.1
+        abs(float(hubble[1]) - 67.8) < 0.15
         and abs(float(matter[1]) - 0.307) < 0.001
         and "w0" not in text
     )

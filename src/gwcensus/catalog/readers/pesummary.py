@@ -22,14 +22,16 @@ RELEASES = {
     r"^IGWN-GWTC4p0-": "source_frame",
 }
 """The distance prior of LVK's releases, which only their file names tell apart."""
+OFTEN_REWEIGHTED = ("euclidean", "chirp_q_flat")
+NAMES = BILBY_NAMES | {"weight": "weights"}
 
 
 def labels(file: Any) -> list[str]:
     """The analyses in a metafile; none in any other file."""
     if _has(file, "posterior_samples"):  # the older layout
-        return [name for name, group in _groups(file["posterior_samples"]) if "samples" in group]
+        return list(file["posterior_samples"])
     kinds = {"posterior_samples", "mcmc_chains"}
-    return [name for name, group in _groups(file) if kinds & set(group)]
+    return [name for name in file if _has(file, name) and kinds & set(file[name])]
 
 
 def read(file: Any, label: str | None, file_name: str) -> Posterior:
@@ -40,34 +42,38 @@ def read(file: Any, label: str | None, file_name: str) -> Posterior:
         table, analytic = file[label]["posterior_samples"], file[label].get("priors/analytic", {})
     else:
         chain = next(iter(file[label]["mcmc_chains"].values()))
-        if BILBY_NAMES.keys() & set(chain.dtype.names):
+        if NAMES.keys() & set(chain.dtype.names):
             raise InputError("it holds raw MCMC chains; combine them into posterior samples.")
         raise InputError(
             f"it is a PESummary file of {', '.join(chain.dtype.names)}, with no masses or "
             "distance; give the samples of a gravitational-wave event."
         )
 
-    recorded = {key: as_text(entry[()]) for key, entry in analytic.items() if entry.size}
-    priors, limits = name_priors(recorded)
-    if "distance_prior" in priors and priors["distance_prior"].name == "euclidean":
-        doubt = "a euclidean prior that PESummary keeps even after reweighting to another"
-        priors["distance_prior"] = Prior(None, doubt)
-    for pattern, distance in RELEASES.items():
-        if re.search(pattern, file_name):
-            origin = "the LVK release, by its file name"
-            priors = release_priors(origin, "detector_flat", distance, "isotropic") | {
-                column: prior for column, prior in priors.items() if column == "spin_prior"
-            }
-            break
-    return Posterior("PESummary", take(_by_name(table), BILBY_NAMES), label, priors, limits)
+    datasets = {key: entry for key, entry in analytic.items() if getattr(entry, "size", 0)}
+    recorded, limits = name_priors({key: as_text(entry[()]) for key, entry in datasets.items()})
+    columns = take(_by_name(table), NAMES)
+    return Posterior("PESummary", columns, label, _priors(recorded, file_name), limits)
+
+
+def _priors(recorded: dict[str, Prior], file_name: str) -> dict[str, Prior]:
+    """A metafile keeps the priors of the run, even if its samples have since been reweighted."""
+    priors = {
+        column: Prior(None, f"{prior.origin}, which PESummary keeps even after reweighting")
+        if prior.name in OFTEN_REWEIGHTED
+        else prior
+        for column, prior in recorded.items()
+    }
+    distance = next((name for key, name in RELEASES.items() if re.search(key, file_name)), None)
+    if distance is None:
+        return {"distance_prior": Prior(None, "a file name without _cosmo or _nocosmo")} | priors
+    release = release_priors("LVK's file name", "detector_flat", distance, "isotropic")
+    if "mass_prior" in recorded and recorded["mass_prior"].name not in (None, "detector_flat"):
+        release["mass_prior"] = priors["mass_prior"]
+    return release
 
 
 def _has(file: Any, group: str) -> bool:
     return hasattr(file.get(group), "keys")
-
-
-def _groups(file: Any) -> list[tuple[str, Any]]:
-    return [(name, file[name]) for name in file if _has(file, name)]
 
 
 def _by_name(table: Any) -> Any:
@@ -76,5 +82,5 @@ def _by_name(table: Any) -> Any:
         return table
     check_count(len(table["samples"]))
     names = [as_text(name) for name in table["parameter_names"][()]]
-    wanted = [i for i, name in enumerate(names) if name in BILBY_NAMES]
+    wanted = [i for i, name in enumerate(names) if name in NAMES]
     return dict(zip([names[i] for i in wanted], table["samples"][:, wanted].T, strict=True))

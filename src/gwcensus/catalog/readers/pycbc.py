@@ -19,6 +19,8 @@ NAMES = {
 }
 POLAR_ANGLES = ("spin1_polar", "spin2_polar", "inclination")
 FLAT = {"srcmass1", "srcmass2", "comoving_volume", "spin1_a", "spin2_a"}
+FLAT_TO = 0.05
+"""Range of ln π that counts as flat; 2-OGC's stored values scatter by up to 0.012."""
 
 
 def read(file: Any) -> Posterior:
@@ -52,14 +54,15 @@ def _origin(file: Any, name: str) -> str:
 def _priors(file: Any) -> dict[str, Prior]:
     """2-OGC's priors, where the stored log prior proves them; PyCBC names none in the file.
 
-    That prior is flat in every sampled parameter but the isotropic angles.
+    That prior is flat in every sampled parameter but the isotropic angles. `logprior` includes
+    the Jacobian of the sampler's own coordinates.
     """
     sampled = {as_text(name) for name in file.attrs.get("variable_params", ())}
-    needed = ("logprior", "dec", *POLAR_ANGLES)
+    needed = ("logprior", "logjacobian", "dec", *POLAR_ANGLES)
     stored = take(file["samples"], {name: name for name in needed})
     if not (sampled >= FLAT and len(stored) == len(needed)):
         return {}
     isotropic = np.cos(stored["dec"]) * np.prod([np.sin(stored[a]) for a in POLAR_ANGLES], axis=0)
-    if not np.ptp(stored["logprior"] - np.log(isotropic)) < 1e-3:
+    if not np.ptp(stored["logprior"] - stored["logjacobian"] - np.log(isotropic)) < FLAT_TO:
         return {}
     return release_priors("the file's logprior", "source_flat", "comoving", "isotropic")

@@ -1,0 +1,337 @@
+"""One set of samples, in every layout, must become the same weighted samples."""
+
+import gzip
+import json
+import pickle
+
+import h5py
+import numpy as np
+import pytest
+from astropy.cosmology import Planck15
+
+from gwcensus.catalog.readers import posterior
+from gwcensus.errors import InputError
+
+LVK = {"mass_prior": "detector_flat", "distance_prior": "euclidean", "spin_prior": "isotropic"}
+SPINS = ("a_1", "a_2", "tilt_1", "tilt_2")
+BILBY_PRIORS = {
+    "chirp_mass": ("UniformInComponentsChirpMass", {}),
+    "mass_ratio": ("UniformInComponentsMassRatio", {}),
+    "mass_1": ("Constraint", {}),
+    "luminosity_distance": ("PowerLaw", {"alpha": 2}),
+    **{f"a_{i}": ("Uniform", {}) for i in "12"},
+    **{f"tilt_{i}": ("Sine", {}) for i in "12"},
+}
+
+
+def records(columns):
+    return np.rec.fromarrays(list(columns.values()), names=list(columns))
+
+
+def hdf5(path, datasets, **attributes):
+    with h5py.File(path, "w") as file:
+        file.update(datasets)
+        file.attrs.update(attributes)
+    return path
+
+
+def text(path, columns, delimiter=",", comments=""):
+    rows = np.column_stack(list(columns.values()))
+    np.savetxt(path, rows, delimiter=delimiter, header=delimiter.join(columns), comments=comments)
+    return path
+
+
+def gwpopulation(b):
+    """The plain table, with LVK's prior from astropy by finite differences."""
+    z, distance = b["redshift"], lambda z: Planck15.luminosity_distance(z).value
+    slope = (distance(z + 1e-5) - distance(z - 1e-5)) / 2e-5
+    return {
+        "mass_1": b["mass_1_source"],
+        "mass_ratio": b["mass_2"] / b["mass_1"],
+        "redshift": z,
+        **{f"a_{i}": b[f"a_{i}"] for i in "12"},
+        **{f"cos_tilt_{i}": np.cos(b[f"tilt_{i}"]) for i in "12"},
+        "prior": b["mass_1_source"] * (1 + z) ** 2 * distance(z) ** 2 * slope,
+    }
+
+
+def gwtc1(path, b, labels=("Overall_posterior", "SEOBNRv3_posterior", "prior")):
+    columns = {"luminosity_distance_Mpc": b["luminosity_distance"]}
+    for i in "12":
+        columns[f"m{i}_detector_frame_Msun"] = b[f"mass_{i}"]
+        columns |= {f"spin{i}": b[f"a_{i}"], f"costilt{i}": np.cos(b[f"tilt_{i}"])}
+    return hdf5(path, {label: records(columns)[::step] for step, label in enumerate(labels, 1)})
+
+
+def pycbc(path, b, mass="mass{}", frame="", extra=None, **attributes):
+    columns = {"distance": b["luminosity_distance"]} | (extra or {})
+    for i in "12":
+        columns[mass.format(i)] = b[f"mass_{i}{frame}"]
+        columns |= {f"spin{i}_a": b[f"a_{i}"], f"spin{i}_polar": b[f"tilt_{i}"]}
+    return hdf5(path, {f"samples/{name}": values for name, values in columns.items()}, **attributes)
+
+
+def bilby_priors(**changes):
+    priors = (BILBY_PRIORS | changes).items()
+    return {key: {"__name__": kind, "kwargs": kwargs} for key, (kind, kwargs) in priors}
+
+
+def bilby_json(path, b, opener=open, **changes):
+    content = {name: values.tolist() for name, values in b.items()}
+    with opener(path, "wt") as file:
+        json.dump({"priors": bilby_priors(**changes), "posterior": {"content": content}}, file)
+    return path
+
+
+def bilby_hdf5(path, b):
+    columns = {f"posterior/{name}": values for name, values in b.items()}
+    return hdf5(path, columns | {"priors": json.dumps(bilby_priors()), "search_parameter_keys": []})
+
+
+def pesummary(path, b, labels=("C01:Mixed",), **analytic):
+    datasets = {f"{label}/posterior_samples": records(b) for label in labels}
+    for key, recorded in analytic.items():
+        datasets[f"{labels[0]}/priors/analytic/{key}"] = [recorded.encode()]
+    return hdf5(path, datasets | {"version/pesummary": [b"1.8"]})
+
+
+def old_pesummary(path, b):
+    matrix = {"parameter_names": [n.encode() for n in b], "samples": np.array(list(b.values())).T}
+    return hdf5(path, {f"posterior_samples/EXP1/{key}": value for key, value in matrix.items()})
+
+
+def lalinference(path, b):
+    columns = {"logdistance": np.log(b["luminosity_distance"])}
+    for i in "12":
+        columns |= {f"m{i}": b[f"mass_{i}"], f"a{i}": b[f"a_{i}"], f"tilt{i}": b[f"tilt_{i}"]}
+    return text(path, columns, "\t")
+
+
+def ln_prior(path, b):
+    columns = gwpopulation(b)
+    columns["ln_prior"] = np.log(columns.pop("prior"))
+    text(path, columns, ";").write_text(path.read_text().replace(".", ","))
+    return path
+
+
+def swapped(b):
+    """The same samples, with the two bodies exchanged in every other row."""
+    odd = np.arange(len(b["a_1"])) % 2 == 1
+    return {k: np.where(odd, b[k.translate(str.maketrans("12", "21"))], v) for k, v in b.items()}
+
+
+def cartesian(b):
+    spins = {f"spin_{i}x": b[f"a_{i}"] * np.sin(b[f"tilt_{i}"]) for i in "12"}
+    spins |= {f"spin_{i}z": b[f"a_{i}"] * np.cos(b[f"tilt_{i}"]) for i in "12"}
+    return without(b, *SPINS) | spins
+
+
+def without(columns, *names):
+    return {name: values for name, values in columns.items() if name not in names}
+
+
+RENAMED = {"remapped_params": [["srcmass1", "mass1"], ["srcmass2", "mass2"]]}
+LAYOUTS = {
+    "gwtc1": (gwtc1, {}),
+    "pycbc": (pycbc, LVK),
+    "pycbc_srcmass": (lambda p, b: pycbc(p, b, "srcmass{}", "_source"), LVK),
+    "pycbc_renamed": (lambda p, b: pycbc(p, b, frame="_source", **RENAMED), LVK),
+    "pycbc_unordered": (lambda p, b: pycbc(p, swapped(b)), LVK),
+    "bilby_json": (bilby_json, {}),
+    "bilby_gzip": (lambda p, b: bilby_json(p, b, gzip.open), {}),
+    "bilby_hdf5": (bilby_hdf5, {}),
+    "bilby_cartesian": (lambda p, b: bilby_hdf5(p, cartesian(b)), {}),
+    "bilby_text": (lambda p, b: text(p, b, " "), LVK),
+    "mixed_nocosmo.h5": (pesummary, {}),
+    "old_pesummary": (old_pesummary, LVK),
+    "lalinference": (lalinference, LVK),
+    "plain_hdf5": (lambda p, b: hdf5(p, gwpopulation(b)), {}),
+    "plain_csv": (lambda p, b: text(p, gwpopulation(b), comments="# "), {}),
+    "plain_ln_prior": (ln_prior, {}),
+    "plain_named_priors": (lambda p, b: text(p, without(gwpopulation(b), "prior")), LVK),
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_every_layout_gives_the_same_samples(layout, binary, load, tmp_path):
+    write, cells = LAYOUTS[layout]
+    samples = load(write(tmp_path / layout, binary), **cells)
+    expected = gwpopulation(binary)
+    z = expected["redshift"]
+    weight = Planck15.differential_comoving_volume(z).value / (1 + z) / expected.pop("prior")
+    assert samples.columns.keys() == expected.keys()
+    for name, values in expected.items():
+        np.testing.assert_allclose(samples.columns[name], values, rtol=1e-5)
+    np.testing.assert_allclose(samples.weight / samples.weight.sum(), weight / weight.sum(), 1e-4)
+    assert samples.drawn == len(z)
+
+
+@pytest.mark.parametrize(
+    "layout", [name for name in LAYOUTS if "plain_hdf5" in name or name[0] != "p"]
+)
+def test_truncated_files_are_refused(layout, binary, load, tmp_path):
+    write, cells = LAYOUTS[layout]
+    path = write(tmp_path / layout, binary)
+    path.write_bytes(path.read_bytes()[:-100])
+    with pytest.raises(InputError, match=r"GW1 .*(truncated|cut short)"):
+        load(path, **cells)
+
+
+def test_ias_columns(binary, load, tmp_path):
+    m1, m2 = binary["mass_1"], binary["mass_2"]
+    s1, s2 = (binary[f"a_{i}"] * np.cos(binary[f"tilt_{i}"]) for i in "12")
+    array = np.zeros((len(m1), 11), order="F")
+    array[:, :4] = np.c_[(m1 * m2) ** 0.6 / (m1 + m2) ** 0.2, m1 * m2 / (m1 + m2) ** 2, s1, s2]
+    array[:, 10] = binary["luminosity_distance"]
+    np.save(tmp_path / "a.npy", array)
+    samples = load(tmp_path / "a.npy")
+    theta = samples.columns
+    np.testing.assert_allclose(theta["mass_1"], binary["mass_1_source"], rtol=1e-5)
+    np.testing.assert_allclose(theta["mass_ratio"], m2 / m1)
+    np.testing.assert_allclose(theta["a_2"] * theta["cos_tilt_2"], s2)
+    assert samples.info["spin_prior"] == "flat_chi_eff"
+
+
+def test_file_weights_act_like_repeated_rows(binary, load, tmp_path):
+    repeats = 1 + (binary["mass_1"] > 45)
+    weighted = pycbc(tmp_path / "w", binary, extra={"logwt": np.log(repeats) - 5000})
+    repeated = pycbc(tmp_path / "r", {k: np.repeat(v, repeats) for k, v in binary.items()})
+    first, second = (load(path, **LVK) for path in (weighted, repeated))
+    assert first.weight @ first.columns["mass_1"] == pytest.approx(
+        second.weight @ second.columns["mass_1"], rel=1e-9
+    )
+    assert first.drawn == len(repeats)
+
+
+def test_labels(binary, load, tmp_path):
+    path = pesummary(tmp_path / "a_cosmo.h5", binary, ("C01:Mixed", "C01:SEOB"))
+    assert load(path, label="C01:SEOB").info["label"] == "C01:SEOB"
+    with pytest.raises(InputError, match="set label to one of: C01:Mixed, C01:SEOB"):
+        load(path)
+    with pytest.raises(InputError, match="Did you mean 'C01:Mixed'"):
+        load(path, label="C00:Mixed")
+    assert len(load(gwtc1(tmp_path / "b", binary), label="SEOBNRv3_posterior")) == 200
+    with pytest.raises(InputError, match="no label 'prior'"):
+        load(tmp_path / "b", label="prior")
+    with pytest.raises(InputError, match="have no labels"):
+        load(bilby_json(tmp_path / "c", binary), label="C01:Mixed")
+
+
+def test_pesummary_distance_prior_follows_the_release_not_the_record(binary, load, tmp_path):
+    recorded = {"luminosity_distance": "PowerLaw(alpha=2, minimum=10, maximum=10000, unit='Mpc')"}
+    for name in ("x_mixed_cosmo.h5", "IGWN-GWTC4p0-1a-GW230601-combined_PEDataRelease.hdf5"):
+        samples = load(pesummary(tmp_path / name, binary, **recorded))
+        assert samples.info["distance_prior"] == "source_frame"
+    with pytest.raises(InputError, match=r"distance_prior is unknown.*after reweighting"):
+        load(pesummary(tmp_path / "renamed.h5", binary, **recorded))
+
+
+def test_pesummary_priors_recorded_as_text(binary, load, tmp_path):
+    path = pesummary(
+        tmp_path / "own.h5",
+        binary,
+        mass_1="Uniform(minimum=5, maximum=100)",
+        mass_2="Uniform(minimum=5, maximum=100)",
+        a_1="Uniform(minimum=0, maximum=0.99, latex_label='$a_1$')",
+        luminosity_distance="bilby.gw.prior.UniformComovingVolume(minimum=1.0, cosmology="
+        'FlatLambdaCDM(name="Planck15", H0=67.7 km / (Mpc s), Om0=0.307, Tcmb0=2.725 K))',
+    )
+    assert [load(path).info[key] for key in LVK] == ["detector_flat", "comoving", "isotropic"]
+
+
+UNIFORM = ("Uniform", {})
+
+
+@pytest.mark.parametrize(
+    ("changes", "column", "name"),
+    [
+        ({"chirp_mass": UNIFORM, "mass_ratio": UNIFORM}, "mass_prior", "chirp_q_flat"),
+        ({"chirp_mass": UNIFORM}, "mass_prior", None),
+        ({"tilt_1": UNIFORM}, "spin_prior", None),
+        *[
+            ({"luminosity_distance": prior}, "distance_prior", name)
+            for prior, name in [
+                (("UniformSourceFrame", {"cosmology": "Planck15_LAL"}), "source_frame"),
+                (("UniformSourceFrame", {"cosmology": {"H0": 73.0, "Om0": 0.3075}}), None),
+                (("PowerLaw", {"alpha": 1}), None),
+            ]
+        ],
+    ],
+)
+def test_bilby_priors_are_named_or_refused(binary, load, tmp_path, changes, column, name):
+    path = bilby_json(tmp_path / "a", binary, **changes)
+    if name:
+        assert load(path).info[column] == name
+    else:
+        with pytest.raises(InputError, match=f"{column} is unknown"):
+            load(path)
+
+
+def test_a_cell_overrules_the_file_and_says_so(binary, load, tmp_path):
+    info = load(gwtc1(tmp_path / "a", binary), distance_prior="comoving").info
+    assert info["distance_prior"] == "comoving"
+    assert "overruling the GWTC-1 release" in info["prior_origins"]["distance_prior"]
+
+
+def test_missing_and_fixed_spins_are_left_out(binary, load, tmp_path):
+    whole = load(bilby_hdf5(tmp_path / "whole", binary))
+    part = load(bilby_hdf5(tmp_path / "part", without(binary, "tilt_2") | {"a_1": [0.0] * 400}))
+    assert part.columns.keys() == {"mass_1", "mass_ratio", "redshift", "a_2"}
+    assert part.info["unavailable"]["a_1"] == "the file holds it fixed at 0"
+    assert part.info["unavailable"]["cos_tilt_2"] == "the file lacks it"
+    np.testing.assert_array_equal(part.weight, whole.weight)
+
+
+def spoilt(b, name, value):
+    return b | {name: np.where(np.arange(len(b[name])) == 2, value, b[name])}
+
+
+REFUSED = {
+    "mass_1 is nan in sample 3": lambda p, b: bilby_hdf5(p, spoilt(b, "mass_1", np.nan)),
+    "a_2 is 1.5 in sample 3": lambda p, b: bilby_hdf5(p, spoilt(b, "a_2", 1.5)),
+    "prior is 0 in sample 3": lambda p, b: hdf5(p, spoilt(gwpopulation(b), "prior", 0)),
+    "mass ratio reaches 2": lambda p, b: hdf5(p, spoilt(gwpopulation(b), "mass_ratio", 2)),
+    "must be in Mpc": lambda p, b: bilby_hdf5(p, spoilt(b, "luminosity_distance", 4e8)),
+    "distance fixed": lambda p, b: bilby_hdf5(p, b | {"luminosity_distance": [400.0] * 400}),
+    "no distance": lambda p, b: bilby_hdf5(p, without(b, "luminosity_distance", "redshift")),
+    "lacks one or both masses": lambda p, b: bilby_hdf5(p, without(b, "mass_2", "mass_2_source")),
+    "differ in length": lambda p, b: bilby_hdf5(p, b | {"a_1": b["a_1"][1:]}),
+    "it has 3 samples": lambda p, b: bilby_hdf5(p, {k: v[:3] for k, v in b.items()}),
+    "has the shape": lambda p, b: pycbc(p, {k: v.reshape(2, -1) for k, v in b.items()}),
+    "frame is unknown": lambda p, b: pycbc(p, b, remapped_params=[["m/(1+redshift)", "mass1"]]),
+    "frame of mass_1 is unclear": lambda p, b: text(p, without(b, "mass_1_source")),
+    "takes no weights": lambda p, b: hdf5(p, gwpopulation(b) | {"weights": b["a_1"]}),
+    "mass_prior is unknown": lalinference,
+    "holds injections": lambda p, b: hdf5(p, gwpopulation(b) | {"total_generated": 1000}),
+    "known format": lambda p, b: hdf5(p, {"strain": b["a_1"]}),
+    "HTML page": lambda p, b: p.write_text("<!DOCTYPE html><h1>429</h1>"),
+    "pickle": lambda p, b: p.write_bytes(pickle.dumps(b)),
+    "Git LFS": lambda p, b: p.write_text("version https://git-lfs.github.com/spec/v1\n"),
+    "empty": lambda p, b: p.touch(),
+    "no such file": lambda p, b: None,
+}
+
+
+@pytest.mark.parametrize("message", REFUSED)
+def test_refusals_name_the_event_and_the_cause(message, binary, load, tmp_path):
+    REFUSED[message](tmp_path / "a", binary)
+    with pytest.raises(InputError, match=rf"^GW1 \(a\): .*{message}"):
+        load(tmp_path / "a")
+
+
+def test_an_array_of_objects_is_never_unpickled(load, tmp_path):
+    class Trap:
+        def __reduce__(self):
+            return (tmp_path / "sprung").touch, ()
+
+    np.save(tmp_path / "a.npy", np.full((20, 11), Trap()))
+    with pytest.raises(InputError, match="Python objects"):
+        load(tmp_path / "a.npy")
+    assert not (tmp_path / "sprung").exists()
+
+
+@pytest.mark.parametrize("layout", ["gwtc1", "pycbc", "old_pesummary", "lalinference"])
+def test_the_sample_limit(layout, binary, load, tmp_path, monkeypatch):
+    monkeypatch.setattr(posterior, "MAX_SAMPLES", 399)
+    with pytest.raises(InputError, match="more than 399 samples"):
+        load(LAYOUTS[layout][0](tmp_path / "a", binary), **LVK)

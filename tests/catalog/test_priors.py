@@ -1,0 +1,138 @@
+"""Samples drawn from a prior, with no data, must reweight to the reference population."""
+
+import numpy as np
+import pytest
+from astropy.cosmology import FlatwCDM, Planck15
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gwcensus.catalog.readers.posterior import Posterior
+from gwcensus.catalog.reweight import reweight
+from gwcensus.catalog.table import PRIORS, Event
+from gwcensus.errors import InputError
+from gwcensus.population.cosmology import Cosmology
+from gwcensus.population.samples import effective_count
+
+N = 60_000
+Z = np.linspace(1e-3, 1.2, 1500)
+DISTANCE = Planck15.luminosity_distance(Z).value
+VOLUME = Planck15.comoving_volume(Z).value
+CUMULATIVE = {
+    "euclidean": DISTANCE**3,
+    "comoving": VOLUME,
+    "source_frame": np.cumsum(np.gradient(VOLUME) / (1 + Z)),
+}
+LOW, HIGH, FARTHEST = 10, 40, 1.0
+"""A part of the reference population that every prior below covers."""
+
+
+def draw_masses(prior, z, rng):
+    if prior == "chirp_q_flat":
+        return {"chirp_mass": rng.uniform(8, 80, N), "mass_ratio": rng.uniform(0.24, 1, N)}
+    if prior == "source_flat":
+        return {f"mass_{i}": rng.uniform(8, 45, N) * (1 + z) for i in "12"}
+    return {f"mass_{i}": rng.uniform(10, 90, N) for i in "12"}
+
+
+def draw_spins(prior, q, rng):
+    if prior == "flat_chi_eff":  # flat in chi_eff, and then in s2 where |s1| ≤ 1
+        total = rng.uniform(-1, 1, N) * (1 + q)
+        s2 = rng.uniform(np.maximum(-1, (total - 1) / q), np.minimum(1, (total + 1) / q))
+        return {"spin_1z": total - q * s2, "spin_2z": s2}
+    a, cosine = rng.random((2, N)), rng.uniform(-1, 1, (2, N))
+    if prior == "projected":
+        return {"spin_1z": a[0] * cosine[0], "spin_2z": a[1] * cosine[1]}
+    return {"a_1": a[0], "a_2": a[1], "cos_tilt_1": cosine[0], "cos_tilt_2": cosine[1]}
+
+
+def assert_uniform(u, weights):
+    """A Kolmogorov-Smirnov test at p = 1e-5, on the effective number of samples."""
+    order = np.argsort(u)
+    gap = np.abs(np.cumsum(weights[order]) / weights.sum() - u[order]).max()
+    assert gap < 2.5 / np.sqrt(effective_count(weights)) < 0.06
+
+
+def check_recovery(mass, distance, spin, seed, cosmology, truth, drop=None):
+    rng = np.random.default_rng(seed)
+    z = np.interp(rng.random(N), CUMULATIVE[distance] / CUMULATIVE[distance][-1], Z)
+    stored = draw_masses(mass, z, rng) | {"luminosity_distance": np.interp(z, Z, DISTANCE)}
+    q = stored["mass_ratio"] if "mass_ratio" in stored else stored["mass_2"] / stored["mass_1"]
+    stored |= draw_spins(spin, q, rng)
+    stored.pop(drop, None)
+    named = "isotropic" if spin == "projected" else spin
+    event = Event("x", mass_prior=mass, distance_prior=distance, spin_prior=named)
+    samples = reweight(Posterior("test", stored), event, cosmology, seed + 1)
+
+    m1, q, z = (samples.columns[name] for name in ("mass_1", "mass_ratio", "redshift"))
+    inside = samples.subset((m1 * q > LOW) & (m1 < HIGH) & (z < FARTHEST))
+    theta = inside.columns
+    weights = inside.weight * theta["mass_1"]  # flat in m1 and m2
+    rate = np.cumsum(truth.differential_comoving_volume(Z).value / (1 + Z))
+    assert_uniform(np.interp(theta["redshift"], Z, rate) / np.interp(FARTHEST, Z, rate), weights)
+    assert_uniform(((theta["mass_1"] - LOW) / (HIGH - LOW)) ** 2, weights)
+    assert_uniform((theta["mass_1"] * theta["mass_ratio"] - LOW) / (theta["mass_1"] - LOW), weights)
+    for i in "" if drop else "12":
+        assert_uniform(theta[f"a_{i}"], weights)
+        assert_uniform((1 + theta[f"cos_tilt_{i}"]) / 2, weights)
+
+
+@given(
+    mass=st.sampled_from(PRIORS["mass_prior"]),
+    distance=st.sampled_from(PRIORS["distance_prior"]),
+    spin=st.sampled_from([*PRIORS["spin_prior"], "projected"]),
+    seed=st.integers(0, 2**32),
+)
+def test_named_priors_reweight_to_the_reference(cosmology, mass, distance, spin, seed):
+    check_recovery(mass, distance, spin, seed, cosmology, Planck15)
+
+
+def test_masses_are_recovered_when_a_spin_is_missing(cosmology):
+    check_recovery("detector_flat", "comoving", "flat_chi_eff", 1, cosmology, Planck15, "spin_2z")
+
+
+@pytest.fixture(scope="module")
+def other():
+    setting = {"H0": 74.0, "Om0": 0.4, "w0": -0.7}
+    return Cosmology.tabulate(setting), FlatwCDM(**setting)
+
+
+@pytest.mark.parametrize(
+    ("mass", "distance"), list(zip(PRIORS["mass_prior"], PRIORS["distance_prior"], strict=True))
+)
+def test_planck15_priors_reweight_to_another_cosmology(other, mass, distance):
+    check_recovery(mass, distance, "isotropic", 1, *other)
+
+
+def test_source_frame_masses_keep_their_measured_values_in_another_cosmology(other, binary):
+    stored = {k: binary[k] for k in ("mass_1_source", "mass_2_source", "luminosity_distance")}
+    event = Event("x", mass_prior="source_flat", distance_prior="comoving")
+    theta = reweight(Posterior("test", stored), event, other[0], 1).columns
+    z = theta["redshift"]
+    np.testing.assert_allclose(theta["mass_1"] * (1 + z), binary["mass_1"], rtol=1e-5)
+    np.testing.assert_allclose(
+        other[1].luminosity_distance(z).value, stored["luminosity_distance"], 1e-5
+    )
+
+    del stored["luminosity_distance"]
+    with pytest.raises(InputError, match="no distances"):
+        reweight(Posterior("test", stored | {"redshift": binary["redshift"]}), event, other[0], 1)
+
+
+def test_completion_respects_a_low_spin_prior(cosmology):
+    rng = np.random.default_rng(1)
+    stored = draw_masses("detector_flat", 0, rng) | {"luminosity_distance": rng.uniform(1, 9, N)}
+    stored |= {name: 0.05 * s for name, s in draw_spins("projected", 1, rng).items()}
+    event = Event("x", mass_prior="source_flat", distance_prior="comoving", spin_prior="isotropic")
+    theta = reweight(
+        Posterior("test", stored, spin_limits=(0.05, 0.05)), event, cosmology, 2
+    ).columns
+    assert_uniform(theta["a_1"] / 0.05, np.ones(N))
+    assert_uniform((1 + theta["cos_tilt_2"]) / 2, np.ones(N))
+
+
+def test_flat_chi_eff_is_refused_for_precessing_spins(cosmology, binary):
+    event = Event(
+        "x", mass_prior="source_flat", distance_prior="comoving", spin_prior="flat_chi_eff"
+    )
+    with pytest.raises(InputError, match="precess"):
+        reweight(Posterior("test", binary), event, cosmology, 1)

@@ -1,0 +1,94 @@
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from gwcensus.catalog.mixture import Mixture
+from gwcensus.catalog.reweight import prepare
+from gwcensus.catalog.summary import draw, summarise
+from gwcensus.catalog.table import Event, read_events
+from gwcensus.errors import InputError
+from gwcensus.files import checksum
+from gwcensus.population import reference
+
+CONFIG = Path(__file__).parents[2] / "config"
+EVENTS = read_events(CONFIG / "events.csv")
+
+
+def log_bayes_factor(samples):
+    """ln Z(Λ)/Z(Λ0), up to a constant, for a population with light, slowly spinning bodies."""
+    theta = samples.columns
+    flat = samples.weight * reference.flat(theta["mass_1"], theta["mass_ratio"])
+    tilt = theta["mass_1"] ** -4 * theta["mass_ratio"] ** 2 * np.exp(-3 * theta["a_1"])
+    return np.log(np.average(tilt * (2 + theta["cos_tilt_1"]), weights=flat))
+
+
+def test_a_weighted_fit_finds_a_known_mixture():
+    points = np.random.default_rng(1).uniform(-8, 8, (8000, 2))
+    x, y = points.T
+    weights = np.exp(-((x + 4) ** 2 + y**2) / 2) + 3 * np.exp(
+        -((x - 3) ** 2 + (y - x + 3) ** 2) / 2
+    )
+    mixture = Mixture.fit(points, weights, components=2, seed=1)
+    left, right = np.argsort(mixture.means[:, 0])
+    np.testing.assert_allclose(mixture.shares[[left, right]], [0.25, 0.75], atol=0.04)
+    np.testing.assert_allclose(mixture.means[[left, right]], [[-4, 0], [3, 0]], atol=0.15)
+    np.testing.assert_allclose(mixture.factors[right], [[1, 0], [1, 1]], atol=0.1)
+
+
+def test_draws_have_the_mixtures_moments():
+    factors = np.array([[[1.0, 0], [0, 1]], [[1, 0], [1, 1]]])
+    points = Mixture(np.array([0.25, 0.75]), np.array([[-3.0, 0], [1, 0]]), factors).draw(10_000, 1)
+    np.testing.assert_allclose(points.mean(axis=0), 0, atol=0.005)
+    np.testing.assert_allclose(np.cov(points.T), [[4, 0.75], [0.75, 1.75]], atol=0.02)
+
+
+def test_a_summary_stands_in_for_its_file(binary, cosmology, tmp_path):
+    path, output = tmp_path / "a.txt", tmp_path / "a.json"
+    np.savetxt(path, np.array(list(binary.values())).T, header=" ".join(binary))
+    priors = {"mass_prior": "detector_flat", "distance_prior": "euclidean"}
+    event = Event("GW1", md5=checksum(path, "md5"), spin_prior="isotropic", **priors)
+    summarise(path, event, cosmology, 1, output, "Someone et al.")
+    drawn = draw(output, event, cosmology, 2)
+    released = log_bayes_factor(prepare(path, event, cosmology, 1))
+    assert log_bayes_factor(drawn) == pytest.approx(released, abs=0.1)
+    assert (drawn.info["summary"], drawn.info["credit"]) == (True, "Someone et al.")
+    assert drawn.info["sha256"] == checksum(path)
+    np.testing.assert_array_equal(drawn.weight, draw(output, event, cosmology, 2).weight)
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        ({"sha256": "0" * 64}, "has sha256"),
+        ({"sha256": None}, "no checksum"),
+        ({"distance_prior": "euclidean"}, "distance_prior comoving, not euclidean"),
+        ({"name": "GW1"}, "there is no summary"),
+    ],
+)
+def test_a_summary_of_something_else_is_refused(cosmology, cells, message):
+    event = replace(EVENTS[0], **cells)
+    with pytest.raises(InputError, match=f"{event.name}: .*{message}.*samples=released"):
+        draw(CONFIG / "summaries" / f"{event.name}.json", event, cosmology, 1)
+
+
+def test_a_summary_is_refused_in_another_cosmology(cosmology):
+    with pytest.raises(InputError, match="cosmology Planck15, not WMAP9"):
+        draw(CONFIG / "summaries/GW150914.json", EVENTS[0], replace(cosmology, name="WMAP9"), 1)
+
+
+def test_every_packaged_event_has_a_credited_summary_of_its_file():
+    assert len(EVENTS) == 18
+    for event in EVENTS:
+        info = json.loads((CONFIG / "summaries" / f"{event.name}.json").read_text())["info"]
+        assert info["sha256"] == event.sha256
+        assert "et al." in info["credit"]
+
+
+@pytest.mark.parametrize("event", EVENTS, ids=lambda event: event.name)
+def test_packaged_summaries_match_the_released_samples(event, cosmology, real_data):
+    released = prepare(real_data / "o1o2" / event.file_name, event, cosmology, 1)
+    drawn = draw(CONFIG / "summaries" / f"{event.name}.json", event, cosmology, 1)
+    assert log_bayes_factor(drawn) == pytest.approx(log_bayes_factor(released), abs=0.1)
