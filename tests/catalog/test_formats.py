@@ -166,9 +166,7 @@ def test_every_layout_gives_the_same_samples(layout, binary, load, tmp_path):
     assert samples.drawn == len(z)
 
 
-@pytest.mark.parametrize(
-    "layout", [name for name in LAYOUTS if "plain_hdf5" in name or name[0] != "p"]
-)
+@pytest.mark.parametrize("layout", LAYOUTS)
 def test_truncated_files_are_refused(layout, binary, load, tmp_path):
     write, cells = LAYOUTS[layout]
     path = write(tmp_path / layout, binary)
@@ -335,3 +333,10 @@ def test_the_sample_limit(layout, binary, load, tmp_path, monkeypatch):
     monkeypatch.setattr(posterior, "MAX_SAMPLES", 399)
     with pytest.raises(InputError, match="more than 399 samples"):
         load(LAYOUTS[layout][0](tmp_path / "a", binary), **LVK)
+
+
+def test_a_damaged_hdf5_index_is_refused(binary, load, tmp_path):
+    path = gwtc1(tmp_path / "a", binary)
+    path.write_bytes(path.read_bytes().replace(b"SNOD", bytes(4)))
+    with pytest.raises(InputError, match=r"GW1 .*damaged"):
+        load(path)

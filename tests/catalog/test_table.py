@@ -102,6 +102,7 @@ def test_p_astro(read, cell, value, bound):
 def test_one_fault_gives_one_problem(problems, old, new, message):
     (problem,) = problems(CLEAN.replace(old, new))
     assert message in problem
+    assert problem.isprintable()
 
 
 def test_all_problems_are_listed_by_row(problems):

@@ -92,7 +92,7 @@ def read_events(path: Path) -> list[Event]:
         fault = f"it has the same {what} as row {first.row} ({first.name}); list each event once."
         faults.append((event, fault))
     for event, fault in sorted(faults, key=lambda pair: pair[0].row):
-        name = f" ({event.name})" if event.name else ""
+        name = f" ({_shown(event.name)})" if event.name else ""
         problems.append(f"{path.name}, row {event.row}{name}: {fault}")
     if problems:
         raise InputError(*problems)
@@ -152,9 +152,14 @@ def _parse_row(cells: dict[str, str], number: int) -> tuple[Event, list[str]]:
         try:
             fields[column] = _PARSERS.get(column, str)(text)
         except ValueError as error:
-            faults.append(f"{column} is {text}; {error}")
+            faults.append(f"{column} is {_shown(text)}; {error}")
     fields["p_astro_bound"] = "p_astro" in fields and cells["p_astro"][0] in ">≥"
     return Event(**fields), faults
+
+
+def _shown(text: str) -> str:
+    """A cell as it may go into a one-line message on a terminal."""
+    return text if text.isprintable() else repr(text)
 
 
 def _name(text: str) -> str:

@@ -15,7 +15,16 @@ FOREIGN = (
     "it is not a file of posterior samples in a known format; give a GWTC-1, PESummary (HDF5), "
     "bilby, PyCBC, LALInference (.dat) or IAS file, or a plain table."
 )
-DAMAGE = (OSError, EOFError, zlib.error, ValueError, KeyError, TypeError, AttributeError)
+DAMAGE = (
+    OSError,
+    EOFError,
+    RuntimeError,
+    zlib.error,
+    ValueError,
+    KeyError,
+    TypeError,
+    AttributeError,
+)
 """What the decoding libraries raise on a file that is cut short, or laid out otherwise."""
 
 
