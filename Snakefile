@@ -1,0 +1,34 @@
+"""Population inference for gravitational-wave catalogs: fetch, reweight, select, sample, update."""
+
+from snakemake.utils import min_version
+
+from gwcensus.pipeline.layout import OUTPUTS
+from gwcensus.pipeline.rules import RUN, RUN_MPI, Jobs
+
+min_version("9.27")
+
+# Loads and checks the configuration, and writes each job's re-run stamp.
+jobs = Jobs(workflow)
+
+
+wildcard_constraints:
+    name=r"[\w.-]+",
+
+
+include: "rules/events.smk"
+include: "rules/selection.smk"
+include: "rules/inference.smk"
+include: "rules/report.smk"
+
+
+rule all:
+    """Every result, figure and the report."""
+    default_target: True
+    input:
+        jobs.outputs("reweight", "selection", "sample", "update", "figures", "report"),
+
+
+rule inputs:
+    """Everything that the likelihood needs; stops before sampling."""
+    input:
+        jobs.outputs("reweight", "selection"),

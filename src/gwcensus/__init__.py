@@ -1,1 +1,22 @@
 """Population inference for gravitational-wave catalogs, marginal events included."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from gwcensus.errors import InputError
+
+if TYPE_CHECKING:
+    from gwcensus.outputs.result import Result
+    from gwcensus.pipeline.analysis import Analysis
+    from gwcensus.population.model import model
+
+__all__ = ["Analysis", "InputError", "Result", "model"]
+
+_HOMES = {"Analysis": "pipeline.analysis", "Result": "outputs.result", "model": "population.model"}
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that commands and jobs start quickly."""
+    if name not in _HOMES:
+        raise AttributeError(f"module 'gwcensus' has no attribute '{name}'")
+    return getattr(import_module(f"gwcensus.{_HOMES[name]}"), name)

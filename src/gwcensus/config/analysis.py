@@ -32,13 +32,13 @@ def _split_model(value: Any) -> Any:
     return value
 
 
-def _name_or_block(value: Any) -> str:
+def name_or_block(value: Any) -> str:
     return "<block>" if isinstance(value, dict | Settings) else "<name>"
 
 
 ModelChoice = Annotated[
     Annotated[str, Tag("<name>")] | Annotated[UserModel, Tag("<block>")],
-    Discriminator(_name_or_block),
+    Discriminator(name_or_block),
     BeforeValidator(_split_model),
 ]
 
@@ -66,7 +66,7 @@ class FixedPopulation(Settings):
 Reference = Annotated[
     Annotated[Literal["flat", "log_flat"], Tag("<name>")]
     | Annotated[FixedPopulation, Tag("<block>")],
-    Discriminator(_name_or_block),
+    Discriminator(name_or_block),
 ]
 
 

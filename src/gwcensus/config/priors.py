@@ -32,12 +32,16 @@ class Distribution(Settings):
     @classmethod
     def _numbers_or_names(cls, bounds: Any) -> Any:
         number = TypeAdapter(Annotated[float, Field(allow_inf_nan=False)]).validate_python
-        return bounds and tuple(b if str(b).isidentifier() and isinstance(b, str) else number(b) for b in bounds)
+        return bounds and tuple(
+            b if str(b).isidentifier() and isinstance(b, str) else number(b) for b in bounds
+        )
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
         if sum(value is not None for _, value in self) != 1:
-            raise ValueError(f"give a number, or exactly one of {', '.join(type(self).model_fields)}")
+            raise ValueError(
+                f"give a number, or exactly one of {', '.join(type(self).model_fields)}"
+            )
         if values := self.uniform or self.log_uniform or self.truncated_normal:
             low, high = values[-2:]
             if not isinstance(low, str) and not isinstance(high, str) and low >= high:

@@ -10,12 +10,10 @@ import numpy as np
 from gwcensus.errors import InputError
 from gwcensus.inference.compiled import compiled
 from gwcensus.inference.kernel.sums import Sums
+from gwcensus.population.fixed import Fixed
 from gwcensus.population.population import Point
 from gwcensus.population.prior import Prior, check_names
 from gwcensus.population.samples import Columns, FloatArray, Samples
-
-Reference = Callable[[Columns], FloatArray]
-"""The density of a population at fixed parameters."""
 
 RATE_POWER = {"jeffreys": 0.5, "log_uniform": 0.0}
 """a, for a prior on the rate ∝ R^(a - 1)."""
@@ -41,7 +39,7 @@ def relative_variance(total: float, squares: float, drawn: float) -> float:
 
 @compiled
 def selection_bias(real: FloatArray, rate_power: float, selection_variance: float) -> float:
-    """b = [n_s(n_s + 1) + Σ r_i(1 - r_i)]·σ²_VT/2, by which the estimate of L is high on average."""
+    """b = [n_s(n_s + 1) + Σ r_i(1 - r_i)]·σ²_VT/2, by which L is overestimated on average."""
     signals = real.sum() + rate_power
     return (signals * (signals + 1) + (real * (1 - real)).sum()) * selection_variance / 2
 
@@ -50,8 +48,8 @@ def selection_bias(real: FloatArray, rate_power: float, selection_variance: floa
 def combine(catalog: Catalog, sums: FloatArray, real: FloatArray) -> tuple[float, float]:
     """ln L and its Monte Carlo variance, from the integrals. It also fills `real` with the r_i.
 
-        x_i = [Z_i(Λ)/Z_i(Λ0)]·[VT(Λ0)/VT(Λ)]     f_i = p_i·x_i + 1 - p_i     r_i = p_i·x_i/f_i
-        ln L = Σ ln f_i - a·ln[VT(Λ)/VT(Λ0)]       Var = Σ r_i²·σ_i² + (Σ r_i + a)²·σ²_VT
+    x_i = [Z_i(Λ)/Z_i(Λ0)]·[VT(Λ0)/VT(Λ)]     f_i = p_i·x_i + 1 - p_i     r_i = p_i·x_i/f_i
+    ln L = Σ ln f_i - a·ln[VT(Λ)/VT(Λ0)]       Var = Σ r_i²·σ_i² + (Σ r_i + a)²·σ²_VT
     """
     volume = sums[-1, 0] / catalog.reference[-1]
     log_likelihood, variance = -catalog.rate_power * np.log(volume), 0.0
@@ -89,7 +87,7 @@ class Likelihood:
     p_astro: FloatArray
     selection: Samples
     prior: Prior
-    reference: Reference
+    reference: Fixed
     rate_prior: str = "jeffreys"
     max_variance: float = 1.0
     bias_correction: bool = False
@@ -102,7 +100,7 @@ class Likelihood:
     def sums(self) -> Sums:
         return Sums(self.sets, self.prior)
 
-    def integrals(self, density: Reference) -> FloatArray:
+    def integrals(self, density: Callable[[Columns], FloatArray]) -> FloatArray:
         """Rows of (Σw, Σw²) in double precision, for the events and then the selection."""
         terms = (s.weight * density(s.columns) for s in self.sets)
         return np.array([(w.sum(), w @ w) for w in terms])
@@ -110,7 +108,11 @@ class Likelihood:
     def unexplained(self, reference: FloatArray) -> list[str]:
         """Marginal events that a reference population with these integrals could not produce."""
         marginal = (self.p_astro > 0) & (self.p_astro < 1)
-        return [name for name, bad in zip(self.events, marginal & (reference[:-1] == 0), strict=True) if bad]
+        return [
+            name
+            for name, bad in zip(self.events, marginal & (reference[:-1] == 0), strict=True)
+            if bad
+        ]
 
     @cached_property
     def catalog(self) -> Catalog:
@@ -123,7 +125,7 @@ class Likelihood:
         if outside := self.unexplained(reference):
             raise InputError(*(
                 f"{name}: no sample lies inside the reference population, so its p_astro cannot "
-                "have come from it. Choose a `reference` that covers it, or list it under `exclude`."
+                "have come from it. Choose a `reference` that covers it, or `exclude` the event."
                 for name in outside
             ))  # fmt: skip
         # For a certain event outside the reference, any constant will do.
@@ -166,5 +168,7 @@ class Likelihood:
         sums = self.integrals(lambda columns: population.density(columns, point))
         valid = np.isfinite([*point.values(), *sums.flat]).all() and sums.min() >= 0
         if not (valid and population.allows(point)):
-            raise InputError(f"these parameters are not a population that the models allow: {point}")
+            raise InputError(
+                f"these parameters are not a population that the models allow: {point}"
+            )
         return sums

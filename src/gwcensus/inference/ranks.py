@@ -40,11 +40,10 @@ def run_team(
     size: int,
     make_worker: Callable[[], Worker],
     lead: Callable[[Team[Worker]], None],
-    report: Callable[[Exception], None] = traceback.print_exception,
 ) -> None:
     """Call `lead` on rank 0 while the others serve it. Every rank calls this.
 
-    An exception on any rank goes to `report` and ends them all, since the rest would wait for ever.
+    An exception on any rank is printed and ends them all, since the rest would wait for ever.
     """
     if size == 1:
         return lead(Team(make_worker()))
@@ -67,7 +66,10 @@ def run_team(
         else:
             Team(make_worker(), comm).serve()
     except Exception as error:
-        report(error)
-        sys.stderr.flush()
+        print(
+            error if isinstance(error, InputError) else traceback.format_exc(),
+            file=sys.stderr,
+            flush=True,
+        )
         comm.Abort(1)
     return None

@@ -54,11 +54,12 @@ class _Pool:
         from dynesty.internal_samplers import SamplerReturn
 
         steps, scale = tasks[0].kwargs["walks"], tasks[0].scale
+        tuning = {"scale": scale}
         starts = [Start(t.u, scale * t.axes, t.loglstar, steps, t.rseed) for t in tasks]
         return [
             SamplerReturn(
                 u=stop.cube, v=stop.values, logl=stop.log_likelihood, ncalls=steps,
-                tuning_info={"accept": stop.accepted, "reject": steps - stop.accepted, "scale": scale},
+                tuning_info={"accept": stop.accepted, "reject": steps - stop.accepted} | tuning,
                 evaluation_history=[], proposal_stats=None,
             )
             for stop in self.team.map(Walker.walk, starts)
@@ -76,7 +77,9 @@ def _begin(pool: _Pool, settings: Sampler, seed: int) -> tuple[Any, Survey]:
     found = survey(pool.team, settings.nlive, rng)
     cubes, values, log_likelihoods, _ = map(np.array, zip(*found.live, strict=True))
     if np.ptp(log_likelihoods) == 0:
-        raise InputError("the likelihood is flat: no event with p_astro above 0 depends on a free parameter.")
+        raise InputError(
+            "the likelihood is flat: no event with p_astro above 0 depends on a free parameter."
+        )
     sampler = dynesty.NestedSampler(
         _left_to_the_pool, _left_to_the_pool, cubes.shape[1], nlive=settings.nlive,
         live_points=[cubes, values, log_likelihoods], sample="rwalk", walks=settings.walks,

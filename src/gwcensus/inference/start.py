@@ -35,7 +35,9 @@ def survey(team: Team[Walker], count: int, rng: np.random.Generator) -> Survey:
     while len(live) < count:
         cubes, _ = likelihood.prior.draw(min(BATCH, 2 * count), rng)
         if tried >= PATIENCE and len(live) < LEAST_SHARE * tried:
-            raise InputError(_diagnose(likelihood, likelihood.prior.transform(cubes), len(live), tried))
+            raise InputError(
+                _diagnose(likelihood, likelihood.prior.transform(cubes), len(live), tried)
+            )
         stops = team.map(Walker.stay, list(cubes))
         live += [stop for stop in stops if stop.log_likelihood > -np.inf]
         tried += len(cubes)
@@ -55,15 +57,17 @@ def _diagnose(likelihood: Likelihood, points: FloatArray, survivors: int, tried:
         log_likelihood, variance = combine(catalog, sums, real)
         if log_likelihood > -np.inf and variance < least:
             factors = np.append(real, real.sum() + catalog.rate_power) ** 2
-            shares = [relative_variance(*row, n) for row, n in zip(sums, catalog.drawn, strict=True)]
+            shares = list(map(relative_variance, sums[:, 0], sums[:, 1], catalog.drawn))
             least, worst = variance, names[np.argmax(factors * shares)]
     opening = f"only {survivors} of {tried:,} draws from the prior have a usable likelihood"
     if least > catalog.max_variance and worst:
         return (
             f"{opening}: the variance of ln L is {least:.2g} at best, mostly from {worst}, and "
-            f"`max_variance` is {catalog.max_variance:g}. Supply more samples there, or narrow the priors."
+            f"`max_variance` is {catalog.max_variance:g}. Add samples, or narrow the priors."
         )
-    culprits = ", ".join(name for name, n in outside.most_common(5) if n > 0.9 * max(outside.values()))
+    culprits = ", ".join(
+        name for name, n in outside.most_common(5) if n > 0.9 * max(outside.values())
+    )
     return (
         f"{opening}: nearly every population leaves out all samples of {culprits or 'some event'}. "
         "Widen the priors, or list the event under `exclude`."

@@ -48,7 +48,7 @@ class Cosmology:
     @classmethod
     def load(cls, path: Path) -> Self:
         with np.load(path) as file:
-            return cls(**{key: file[key][()] for key in file} | {"name": str(file["name"])})
+            return cls(str(file["name"]), **{key: file[key] for key in file if key != "name"})
 
     def _at(self, z: FloatArray, table: FloatArray) -> FloatArray:
         return np.interp(z, self.redshifts, table, left=np.nan, right=np.nan)

@@ -88,7 +88,9 @@ def power_law_peak(
 ) -> Value:  # fmt: skip
     """p(m1) ∝ [(1 - lam)·PL(m1) + lam·N(m1)]·S(m1): Model C of arXiv:1912.09708."""
     parts = [_slope(1 - lam, alpha, mmin, mmax), _peak(lam, mpp, sigpp, mmin)]
-    return _tapered(mass_1, parts, mmin, delta_m) * _pairing(mass_1, mass_ratio, beta, mmin, delta_m)
+    return _tapered(mass_1, parts, mmin, delta_m) * _pairing(
+        mass_1, mass_ratio, beta, mmin, delta_m
+    )
 
 
 @model(delta_m=(0, 10), **_BREAK, **_COMMON)
@@ -99,7 +101,9 @@ def broken_power_law(
 ) -> Value:  # fmt: skip
     """p(m1) ∝ BPL(m1)·S(m1), with the break at mmin + break_fraction·(mmax - mmin)."""
     parts = _broken_slope(1, alpha_1, alpha_2, mmin, _knee(break_fraction, mmin, mmax), mmax)
-    return _tapered(mass_1, parts, mmin, delta_m) * _pairing(mass_1, mass_ratio, beta, mmin, delta_m)
+    return _tapered(mass_1, parts, mmin, delta_m) * _pairing(
+        mass_1, mass_ratio, beta, mmin, delta_m
+    )
 
 
 @model(delta_m=(0, 10), **_BREAK, **_PEAK, **_COMMON)
@@ -112,7 +116,9 @@ def broken_power_law_peak(
     """p(m1) ∝ [(1 - lam)·BPL(m1) + lam·N(m1)]·S(m1)."""
     parts = _broken_slope(1 - lam, alpha_1, alpha_2, mmin, _knee(break_fraction, mmin, mmax), mmax)
     parts.append(_peak(lam, mpp, sigpp, mmin))
-    return _tapered(mass_1, parts, mmin, delta_m) * _pairing(mass_1, mass_ratio, beta, mmin, delta_m)
+    return _tapered(mass_1, parts, mmin, delta_m) * _pairing(
+        mass_1, mass_ratio, beta, mmin, delta_m
+    )
 
 
 def _knee(fraction: Value, mmin: Value, mmax: Value) -> Value:
@@ -135,7 +141,9 @@ def power_law_two_peaks(
         _peak(lam * lam_1, mpp_1, sigpp_1, mmin),
         _peak(lam * (1 - lam_1), mpp_2, sigpp_2, mmin),
     ]
-    return _tapered(mass_1, parts, mmin, delta_m) * _pairing(mass_1, mass_ratio, beta, mmin, delta_m)
+    return _tapered(mass_1, parts, mmin, delta_m) * _pairing(
+        mass_1, mass_ratio, beta, mmin, delta_m
+    )
 
 
 @model(

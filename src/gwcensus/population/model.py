@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from gwcensus.population.samples import COORDINATES
+from gwcensus.population.samples import COORDINATES, SPINS
 from gwcensus.population.shapes import Value
 
 SOURCE_ARGUMENTS = (*COORDINATES, "mass_2", "chi_eff")
@@ -45,6 +45,11 @@ class Model:
     @property
     def coordinates(self) -> tuple[str, ...]:
         return tuple(name for name in arguments(self.function) if name in SOURCE_ARGUMENTS)
+
+    @property
+    def is_of_chi_eff(self) -> bool:
+        """Whether it is a density in chi_eff, not in component spins."""
+        return "chi_eff" in self.coordinates and set(self.coordinates).isdisjoint(SPINS)
 
     @property
     def parameters(self) -> tuple[str, ...]:

@@ -13,7 +13,7 @@ import numpy as np
 from gwcensus.config.analysis import ModelChoice, PopulationChoice, UserModel
 from gwcensus.errors import InputError, suggest
 from gwcensus.population import mass, redshift, spin
-from gwcensus.population.model import Model, call
+from gwcensus.population.model import SOURCE_ARGUMENTS, Model, call
 from gwcensus.population.reference import ISOTROPIC
 from gwcensus.population.samples import COORDINATES, SPINS, Columns, with_derived
 from gwcensus.population.shapes import Value
@@ -24,6 +24,12 @@ Point = Mapping[str, Value]
 BUILT_IN = {
     kind: {name: value for name, value in vars(module).items() if isinstance(value, Model)}
     for kind, module in {"mass": mass, "spin": spin, "redshift": redshift}.items()
+}
+
+_MAY_TAKE = {
+    "redshift": ("redshift",),
+    "mass": ("mass_1", "mass_ratio", "mass_2", "redshift"),
+    "spin": SOURCE_ARGUMENTS,
 }
 
 
@@ -71,7 +77,15 @@ class Population:
 
     @classmethod
     def choose(cls, choice: PopulationChoice) -> Self:
-        return cls(**{kind: _find(kind, name) for kind, name in choice})
+        models = {kind: _find(kind, name) for kind, name in choice}
+        for kind, model in models.items():
+            if extra := [name for name in model.coordinates if name not in _MAY_TAKE[kind]]:
+                raise InputError(
+                    f"the {kind} model '{model.name}' takes {', '.join(extra)}, but may take only "
+                    f"{', '.join(_MAY_TAKE[kind])}. Put that coupling in the later factor of "
+                    "R(z)·p(masses|z)·p(spins|masses, z)."
+                )
+        return cls(**models)
 
     @property
     def models(self) -> tuple[Model, ...]:
@@ -101,14 +115,17 @@ class Population:
                     allowed = allowed & call(model.constraint, point)
         return allowed
 
+    def evolution(self, redshift: Value, point: Point) -> Value:
+        """R(z)/R(0)."""
+        return factor(self.redshift, {"redshift": redshift}, point) * np.ones_like(redshift)
+
     def spin_density(self, columns: Columns, point: Point) -> Value:
         """p(a1, a2, cos t1, cos t2), given the rest."""
-        named = set(self.spin.coordinates)
         density = factor(self.spin, columns, point)
-        if "chi_eff" in named and named.isdisjoint(SPINS):
+        if self.spin.is_of_chi_eff:
             induced = spin.isotropic_chi_eff(columns["chi_eff"], columns["mass_ratio"])
             return density * (ISOTROPIC / induced)
-        return density * 0.5 ** len({"cos_tilt_1", "cos_tilt_2"} - named)
+        return density * 0.5 ** len({"cos_tilt_1", "cos_tilt_2"} - set(self.spin.coordinates))
 
     def density(self, columns: Columns, point: Point) -> Value:
         """p(m1, q)·p(spins)·R(z)/R(0), the factor that multiplies `Samples.weight`."""

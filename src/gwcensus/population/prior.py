@@ -106,7 +106,9 @@ class Prior:
             if isinstance(prior, Distribution):
                 axes.update(zip(_names(key), _axes(_names(key), prior), strict=True))
         needs = {name: [n for n in {**a.low, **a.high} if n] for name, a in axes.items()}
-        check_names([*given, *(n for names in (*chains, *needs.values()) for n in names)], population)
+        check_names(
+            [*given, *(n for names in (*chains, *needs.values()) for n in names)], population
+        )
         if twice := sorted({name for name in given if given.count(name) > 1}):
             raise InputError(f"{', '.join(twice)} has more than one prior. Keep one.")
         if missing := [name for name in population.parameters if name not in {*fixed, *axes}]:
@@ -147,6 +149,17 @@ class Prior:
             values[:, i] = low + (high - low) * np.interp(cube[:, i], axis.cdf, axis.x)
         return values[:, :-1]
 
+    def invert(self, values: FloatArray) -> FloatArray:
+        """The inverse of `transform`."""
+        low, high = (
+            np.column_stack([values, np.ones(len(values))]) @ b.T
+            for b in self.bounds().transpose(1, 0, 2)
+        )
+        shares = ((values - low) / (high - low)).T
+        return np.column_stack(
+            [np.interp(x, a.x, a.cdf) for x, a in zip(shares, self.axes.values(), strict=True)]
+        )
+
     def keeps(self, values: FloatArray) -> Any:
         """Which rows of free parameters meet the constraints."""
         return np.broadcast_to(self.allows(self.point(values.T)), len(values))
@@ -173,7 +186,9 @@ def _in_order(
     try:
         graphlib.TopologicalSorter(needs).prepare()
     except graphlib.CycleError as error:
-        raise InputError(f"the priors of {' and '.join(error.args[1][1:])} bound each other.") from None
+        raise InputError(
+            f"the priors of {' and '.join(error.args[1][1:])} bound each other."
+        ) from None
     ordered: dict[str, Axis] = {}
 
     def add(name: str) -> None:

@@ -14,7 +14,7 @@ ISOTROPIC = 0.25
 
 
 def _inside(mass_1: FloatArray, mass_ratio: FloatArray) -> FloatArray:
-    return ISOTROPIC * ((mass_1 * mass_ratio >= LOW) & (mass_1 <= HIGH))
+    return np.where((mass_1 * mass_ratio >= LOW) & (mass_1 <= HIGH), ISOTROPIC, 0.0)
 
 
 def flat(mass_1: FloatArray, mass_ratio: FloatArray) -> FloatArray:

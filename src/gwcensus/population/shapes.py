@@ -37,7 +37,9 @@ def normal(x: Value, mean: Value, sd: Value, low: Value, high: Value) -> Value:
     offset, half = np.abs(mean - (low + high) / 2), (high - low) / 2
     width = np.sqrt(2) * sd
     kept = np.maximum(erfc((offset - half) / width) - erfc((offset + half) / width), _TINY) / 2
-    return _within(x, low, high, np.exp(-(((x - mean) / width) ** 2)) / (np.sqrt(np.pi) * width * kept))
+    return _within(
+        x, low, high, np.exp(-(((x - mean) / width) ** 2)) / (np.sqrt(np.pi) * width * kept)
+    )
 
 
 def beta_shapes(mean: Value, variance: Value, high: Value) -> tuple[Value, Value]:
@@ -51,7 +53,9 @@ def beta_density(x: Value, mean: Value, variance: Value, high: Value) -> Value:
     a, b = beta_shapes(mean, variance, high)
     u = x / high
     ln_norm = gammaln(a + b) - gammaln(a) - gammaln(b)
-    return np.where(x < high, np.exp(ln_norm + (a - 1) * np.log(u) + (b - 1) * np.log(1 - u)) / high, 0)
+    return np.where(
+        x < high, np.exp(ln_norm + (a - 1) * np.log(u) + (b - 1) * np.log(1 - u)) / high, 0
+    )
 
 
 def _rise(x: Value) -> Value:

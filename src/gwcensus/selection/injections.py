@@ -14,6 +14,7 @@ from gwcensus.config.selection import RUNS, Coverage, InjectionSet, Selection, S
 from gwcensus.errors import InputError
 from gwcensus.files import open_hdf5
 from gwcensus.population.cosmology import MAX_REDSHIFT, Cosmology
+from gwcensus.population.reference import ISOTROPIC
 from gwcensus.population.samples import SPINS, Columns, FloatArray, Samples
 from gwcensus.selection.layouts import Layout, Rows, recognise
 
@@ -205,6 +206,8 @@ def _read_set(settings: InjectionSet, cosmology: Cosmology) -> Samples:
         raise InputError(
             f"{settings.file}: {len(density):,} of {layout.drawn:,} injections are found; {remedy}."
         )
+    if columns.keys().isdisjoint(SPINS):
+        density = density * ISOTROPIC  # as populations without a spin model have them
     volume = cosmology.spacetime_element(columns["redshift"])
     info = {
         "file": settings.file.name,

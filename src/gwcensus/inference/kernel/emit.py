@@ -29,7 +29,9 @@ _BIT, _INT64 = ir.IntType(1), ir.IntType(64)
 _COSTLY = {"power_of_two", "expm1", "log", "erfc", "divide"}
 _FAST = {"power_of_two", "expm1", "log", "erfc", "sqrt", "absolute"}
 
-_DOUBLES, _FLOATS, _INTEGERS = map(numba.types.CPointer, (numba.float64, numba.float32, numba.int64))
+_DOUBLES, _FLOATS, _INTEGERS = map(
+    numba.types.CPointer, (numba.float64, numba.float32, numba.int64)
+)
 SIGNATURE = numba.int64(_DOUBLES, _FLOATS, _INTEGERS, numba.int64, _DOUBLES, _FLOATS)
 """(point, data, runs, run count, sums, terms or null) -> whether the point is allowed.
 
@@ -131,7 +133,10 @@ class _Emitter:
         """The operands, all vectors if any is."""
         counts = [getattr(arg.type, "count", 0) for arg in args]
         count = max(count, *counts)
-        return [a if n == count else self.math.spread(a, count) for a, n in zip(args, counts, strict=True)]
+        return [
+            a if n == count else self.math.spread(a, count)
+            for a, n in zip(args, counts, strict=True)
+        ]
 
     def _if_any(self, test: Any, value: Any, name: bytes) -> Any:
         """Skip a costly branch when no lane takes it. With sorted samples that is the rule."""
@@ -150,7 +155,7 @@ class _Emitter:
 
 def _usual_tests(weight: Any) -> dict[bytes, Any]:
     """The cuts on the whole weight, and each test that leads to a costly branch when it fails."""
-    tests = {}
+    tests: dict[bytes, Any] = {}
     for _, value in operands(weight):
         if isinstance(value, Expr) and value.wide and value.op == "where":
             otherwise = (v for _, v in operands(value.args[2]) if isinstance(v, Expr) and v.wide)
@@ -199,12 +204,16 @@ def _emit_body(builder: ir.IRBuilder, args: Any, weight: Any, allowed: Any) -> A
                 builder.store(lanes(0.0), total)
             with cgutils.for_range_slice(builder, first, end, _INT64(1)) as (block, _):
                 for i, (name, column) in enumerate(needed.items()):
-                    x = builder.load(vector_at(data, block, len(needed) * LANES, i * LANES), align=4)
+                    x = builder.load(
+                        vector_at(data, block, len(needed) * LANES, i * LANES), align=4
+                    )
                     emitter.known[name] = math.compare(">", x, 0) if is_boolean(column) else x
                 emitter.weight(weight, partial(add, block))
             for i, total in enumerate(totals):
                 cell = at(sums, row, 2, i)
-                builder.store(builder.fadd(builder.load(cell), math.total(builder.load(total))), cell)
+                builder.store(
+                    builder.fadd(builder.load(cell), math.total(builder.load(total))), cell
+                )
     return builder.zext(permitted, _INT64)
 
 
@@ -231,9 +240,13 @@ def compile_sums(weight: Any, allowed: Any) -> Any:
     """A numba `cfunc` with `SIGNATURE`, compiled once per model and machine."""
 
     @intrinsic
-    def body(context: Any, point: Any, data: Any, runs: Any, count: Any, sums: Any, terms: Any) -> Any:
+    def body(
+        context: Any, point: Any, data: Any, runs: Any, count: Any, sums: Any, terms: Any
+    ) -> Any:
         return SIGNATURE, lambda _, builder, __, args: _emit_body(builder, args, weight, allowed)
 
-    function: Callable[..., Any] = types.FunctionType(_template.__code__, {"body": body, "__name__": __name__})
+    function: Callable[..., Any] = types.FunctionType(
+        _template.__code__, {"body": body, "__name__": __name__}
+    )
     name_for_cache(function, _fingerprint(weight, allowed))
     return numba.cfunc(SIGNATURE, cache=True)(function)

@@ -49,14 +49,18 @@ def _call(context: Any, address: Any, pointers: Any) -> Any:
         kinds = [context.get_value_type(kind) for kind in SIGNATURE.args]
         function = builder.inttoptr(args[0], ir.FunctionType(ir.IntType(64), kinds).as_pointer())
         words = (builder.extract_value(args[1], i) for i in range(len(kinds)))
-        values = [builder.inttoptr(w, k) if k.is_pointer else w for w, k in zip(words, kinds, strict=True)]
+        values = [
+            builder.inttoptr(w, k) if k.is_pointer else w for w, k in zip(words, kinds, strict=True)
+        ]
         return builder.call(function, values)
 
     return numba.int64(address, pointers), emit
 
 
 @compiled
-def integrate(kernel: Kernel, point: FloatArray, sums: FloatArray, terms: NDArray[np.float32]) -> bool:
+def integrate(
+    kernel: Kernel, point: FloatArray, sums: FloatArray, terms: NDArray[np.float32]
+) -> bool:
     """Fill each row of `sums` with Σw and Σw², and `terms`, unless it is empty, with the scaled w.
 
     Returns whether the point meets the constraints. A sum that overflows is NaN.
@@ -64,8 +68,15 @@ def integrate(kernel: Kernel, point: FloatArray, sums: FloatArray, terms: NDArra
     sums[:] = 0.0
     stored = terms.ctypes.data if len(terms) else np.uint64(0)
     runs = kernel.runs
-    pointers = point.ctypes.data, kernel.data.ctypes.data, runs.ctypes.data, len(runs), sums.ctypes.data, stored
-    if not _call(kernel.address, pointers):
+    pointers = (
+        point.ctypes.data,
+        kernel.data.ctypes.data,
+        runs.ctypes.data,
+        len(runs),
+        sums.ctypes.data,
+        stored,
+    )
+    if not _call(kernel.address, pointers):  # type: ignore[call-arg]
         return False
     for i in range(len(sums)):
         if not (sums[i, 0] >= 0 and sums[i, 1] < np.inf):

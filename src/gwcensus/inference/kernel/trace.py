@@ -16,7 +16,8 @@ COMPARISONS = {
     "equal": "==", "not_equal": "!=",
 }  # fmt: skip
 LOGIC = {"bitwise_and", "bitwise_or", "invert"}
-LIBM = {name: name for name in "exp expm1 log sqrt erfc sin cos tan sinh cosh tanh floor".split()} | {
+_ALIKE = ("exp", "expm1", "log", "sqrt", "erfc", "sin", "cos", "tan", "sinh", "cosh", "tanh")
+LIBM = {name: name for name in _ALIKE} | {
     "gammaln": "lgamma", "gamma": "tgamma", "power": "pow", "absolute": "fabs",
     "arcsin": "asin", "arccos": "acos", "arctan": "atan",
 }  # fmt: skip
@@ -120,7 +121,7 @@ class Expr(NDArrayOperatorsMixin):
 
     def __init__(self, op: str, *args: Any) -> None:
         self.op = op
-        self.args = tuple(a if isinstance(a, Expr) else _constant(a) for a in args)
+        self.args: tuple[Any, ...] = tuple(a if isinstance(a, Expr) else _constant(a) for a in args)
         self.keys = tuple(map(key, self.args))
         self.key = hashlib.sha1(op.encode() + b"".join(self.keys), usedforsecurity=False).digest()
         self.wide: bool = op != "sum" and any(map(is_wide, self.args))

@@ -21,7 +21,7 @@ EXPONENT_LIMIT = 100
 def _fit(function: Callable[[Any], Any], degree: int, low: float, high: float) -> list[float]:
     fit = Chebyshev.interpolate(function, degree, domain=[low, high])
     # Rounded, so that the last bits of a linear-algebra library cannot change the kernel.
-    return [round(c, 9) for c in fit.convert(kind=Polynomial).coef.tolist()]
+    return [round(float(c), 9) for c in fit.convert(kind=Polynomial).coef]
 
 
 _LN2 = float(np.log(2))
@@ -68,10 +68,14 @@ class Arithmetic:
         builder, kind = self.builder, args[0].type
         if kind == DOUBLE:
             signature = ir.FunctionType(DOUBLE, [DOUBLE] * len(args))
-            return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), args)
+            return builder.call(
+                cgutils.get_or_insert_function(builder.module, signature, name), args
+            )
         result = ir.Constant(kind, 0.0)
         for lane in map(INT32, range(kind.count)):
-            value = self.call(name, *(builder.fpext(builder.extract_element(a, lane), DOUBLE) for a in args))
+            value = self.call(
+                name, *(builder.fpext(builder.extract_element(a, lane), DOUBLE) for a in args)
+            )
             result = builder.insert_element(result, builder.fptrunc(value, FLOAT), lane)
         return result
 
@@ -135,14 +139,18 @@ class Arithmetic:
 
     def sqrt(self, x: Any) -> Any:
         name, signature = f"llvm.sqrt.v{x.type.count}f32", ir.FunctionType(x.type, [x.type])
-        return self.builder.call(cgutils.get_or_insert_function(self.builder.module, signature, name), [x])
+        return self.builder.call(
+            cgutils.get_or_insert_function(self.builder.module, signature, name), [x]
+        )
 
     def log(self, x: Any) -> Any:
         """ln x = n·ln 2 + ln(1 + f), with 1 + f between √½ and √2. It saturates at x = 0."""
         builder, bits = self.builder, self._bits(x)
         lowest = int(np.float32(np.sqrt(0.5)).view(np.int32))
         n = builder.ashr(builder.sub(bits, bits.type(lowest)), bits.type(23))
-        f = self.subtract(builder.bitcast(builder.sub(bits, builder.shl(n, bits.type(23))), x.type), 1)
+        f = self.subtract(
+            builder.bitcast(builder.sub(bits, builder.shl(n, bits.type(23))), x.type), 1
+        )
         whole = self.multiply(builder.sitofp(n, x.type), _LN2)
         return self.add(self.multiply(self._polynomial(_LOG, f), f), whole)
 

@@ -1,0 +1,41 @@
+rule tabulate_cosmology:
+    """Distances and volumes, so that no other job imports astropy."""
+    input:
+        unpack(jobs.inputs("cosmology")),
+    output:
+        OUTPUTS["cosmology"],
+    log:
+        "logs/cosmology/{name}.log",
+    conda:
+        "../envs/gwcensus.yaml"
+    shell:
+        RUN
+
+
+rule fetch_event:
+    """Download one event's samples, unless the mirror or the cache has them."""
+    input:
+        unpack(jobs.inputs("fetch")),
+    output:
+        OUTPUTS["fetch"],
+    log:
+        "logs/fetch/{name}.log",
+    conda:
+        "../envs/gwcensus.yaml"
+    localrule: True
+    shell:
+        RUN
+
+
+rule reweight_event:
+    """Convert one event's samples to the source frame, and divide out their prior."""
+    input:
+        unpack(jobs.inputs("reweight")),
+    output:
+        OUTPUTS["reweight"],
+    log:
+        "logs/reweight/{name}.log",
+    conda:
+        "../envs/gwcensus.yaml"
+    shell:
+        RUN

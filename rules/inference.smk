@@ -1,0 +1,34 @@
+rule sample_population:
+    """Nested sampling of an analysis, or of its refit without one event."""
+    input:
+        unpack(jobs.inputs("sample")),
+    output:
+        OUTPUTS["sample"],
+    log:
+        "logs/sample/{name}.log",
+    conda:
+        "../envs/gwcensus.yaml"
+    threads: jobs.ranks
+    resources:
+        ranks=lambda wildcards, threads: threads,
+        launcher=jobs.launcher,
+    shell:
+        RUN_MPI
+
+
+rule update_events:
+    """Rates, p_astro, single-event posteriors and Monte Carlo error."""
+    input:
+        unpack(jobs.inputs("update")),
+    output:
+        summary=OUTPUTS["update"],
+        posterior="results/{name}/posterior.h5",
+        p_astro="results/{name}/p_astro.csv",
+        events="results/{name}/events.csv",
+        samples=directory("results/{name}/events"),
+    log:
+        "logs/update/{name}.log",
+    conda:
+        "../envs/gwcensus.yaml"
+    shell:
+        RUN

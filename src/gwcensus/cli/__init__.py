@@ -1,0 +1,25 @@
+"""The `gwcensus` command. Each command imports what it needs, so that `--help` is quick."""
+
+import sys
+
+import typer
+
+from gwcensus.cli import files, project
+from gwcensus.errors import InputError
+
+app = typer.Typer(
+    help="Population inference for gravitational-wave catalogs, marginal events included.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for module in (project, files):
+    app.add_typer(module.app)
+
+
+def main() -> None:
+    try:
+        app()
+    except InputError as error:
+        sys.exit(str(error))

@@ -1,0 +1,84 @@
+"""Commands that look at sample files."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+app = typer.Typer()
+
+File = Annotated[Path, typer.Argument(metavar="FILE", help="Posterior samples of one event.")]
+Label = Annotated[str | None, typer.Option(metavar="L", help="Which analysis in the file to read.")]
+MassPrior = Annotated[
+    str | None, typer.Option(metavar="P", help="detector_flat, source_flat or chirp_q_flat.")
+]
+DistancePrior = Annotated[
+    str | None, typer.Option(metavar="P", help="euclidean, comoving or source_frame.")
+]
+SpinPrior = Annotated[str | None, typer.Option(metavar="P", help="isotropic or flat_chi_eff.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+def show(facts: dict[str, Any], as_json: bool, indent: str = "") -> None:
+    """Print nested facts, as JSON or as aligned lines."""
+    if as_json:
+        print(json.dumps(facts, indent=1))
+        return
+    for key, value in facts.items():
+        if isinstance(value, dict) and value:
+            print(f"{indent}{key}")
+            show(value, False, indent + "  ")
+        elif value not in (None, {}, ""):
+            text = f"{value:.5g}" if isinstance(value, float) else value
+            print(f"{indent + key:<24}{text}")
+
+
+@app.command()
+def inspect(
+    file: File,
+    label: Label = None,
+    mass_prior: MassPrior = None,
+    distance_prior: DistancePrior = None,
+    spin_prior: SpinPrior = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show how a sample file is understood."""
+    from gwcensus.catalog.inspection import inspect
+    from gwcensus.population.cosmology import Cosmology
+
+    show(
+        inspect(file, Cosmology.tabulate(), label, mass_prior, distance_prior, spin_prior), as_json
+    )
+
+
+@app.command()
+def summarise(
+    table: Annotated[Path, typer.Argument(help="An event table.")],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="DIR", help="Where to write <event>.json.")
+    ],
+    credit: Annotated[str, typer.Option(help="Who made the samples, and their licence.")],
+    event: Annotated[
+        list[str] | None, typer.Option(help="Only this event; may be repeated.")
+    ] = None,
+    mirror: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Searched before the network.")
+    ] = None,
+) -> None:
+    """Fit the small mixtures that stand in for released samples."""
+    from gwcensus.catalog.download import fetch
+    from gwcensus.catalog.summary import summarise
+    from gwcensus.catalog.table import read_events
+    from gwcensus.errors import InputError, suggest
+    from gwcensus.population.cosmology import Cosmology
+    from gwcensus.seeds import derive_seed
+
+    rows, cosmology = {row.name: row for row in read_events(table)}, Cosmology.tabulate()
+    for name in event or rows:
+        if name not in rows:
+            raise InputError(f"{table} has no event '{name}'. {suggest(name, rows)}")
+        row, target = rows[name], output / f"{name}.json"
+        path = fetch(row, mirror) if row.is_remote else row.local_path(table)
+        summarise(path, row, cosmology, derive_seed(1, "summary", name), target, credit)
+        print(target)

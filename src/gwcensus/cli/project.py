@@ -1,0 +1,66 @@
+"""Commands that set up and run a project folder."""
+
+import os
+import shutil
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gwcensus.errors import InputError
+from gwcensus.pipeline import layout
+
+app = typer.Typer()
+
+Folder = Annotated[
+    Path, typer.Option("--directory", "-d", metavar="DIR", help="The project folder.")
+]
+
+
+@app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
+def run(
+    context: typer.Context,
+    folder: Folder = Path(),
+    configfile: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="By default DIR/config/config.yaml, or else the paper's analyses."
+        ),
+    ] = None,
+) -> None:
+    """Run the workflow.
+
+    Other options and targets go to Snakemake: `inputs` stops before sampling, `-n` shows what
+    would run, and `--config key=value` overrides a setting.
+    """
+    import snakemake.cli
+
+    from gwcensus.pipeline.rules import CONFIGFILE_VARIABLE
+
+    if configfile:
+        os.environ[CONFIGFILE_VARIABLE] = str(configfile.absolute())
+    profile = layout.ROOT / "workflow/profiles/local"
+    own = [
+        "--workflow-profile",
+        profile,
+        "--snakefile",
+        layout.ROOT / "Snakefile",
+        "--directory",
+        folder,
+    ]
+    snakemake.cli.main([*map(str, own), *context.args])
+
+
+@app.command()
+def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
+    """Write a commented configuration and event table to edit."""
+    source, target = layout.ROOT / "config", folder / "config"
+    names = ("config.yaml", "events.csv", "README.md")
+    if taken := [name for name in names if (target / name).exists()]:
+        raise InputError(f"{target / taken[0]} exists already; choose another folder.")
+    target.mkdir(parents=True, exist_ok=True)
+    for name in names:
+        shutil.copyfile(source / name, target / name)
+    config = target / "config.yaml"
+    config.write_bytes(config.read_bytes().replace(b"samples: summary", b"samples: released"))
+    print(f"Edit {config} and {target / 'events.csv'}, then: gwcensus run -d {folder}")

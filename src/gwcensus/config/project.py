@@ -1,0 +1,154 @@
+"""The whole configuration, and reading it from YAML."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+import yaml
+from pydantic import Discriminator, Field, PositiveFloat, Tag, ValidationError, model_validator
+
+from gwcensus.config.analysis import AnalysisSettings, FixedPopulation, name_or_block
+from gwcensus.config.base import Name, Settings, UserFile
+from gwcensus.config.messages import explain
+from gwcensus.config.selection import Increasing, Selection
+from gwcensus.errors import InputError
+
+MAX_BYTES = 1_000_000
+
+
+class FlatWCDM(Settings):
+    """A flat universe with matter and dark energy."""
+
+    H0: float = Field(ge=10, le=200)
+    """The Hubble constant, in km/s/Mpc."""
+    Om0: float = Field(gt=0, le=1)
+    """The matter density today."""
+    w0: float = Field(-1.0, ge=-3, le=0)
+    """The equation of state of dark energy."""
+
+
+CosmologyChoice = Annotated[
+    Annotated[
+        Literal["Planck13", "Planck15", "Planck18", "WMAP1", "WMAP3", "WMAP5", "WMAP7", "WMAP9"],
+        Tag("<name>"),
+    ]
+    | Annotated[FlatWCDM, Tag("<block>")],
+    Discriminator(name_or_block),
+]
+
+
+class SourceClass(Settings):
+    """A class of sources: either both mass ranges, or a `model`."""
+
+    rate: PositiveFloat
+    """Its local merger rate, in Gpc⁻³ yr⁻¹."""
+    mass_1: Increasing | None = None
+    """[low, high] in solar masses. The class is flat in ln m1 and ln m2, with isotropic spins."""
+    mass_2: Increasing | None = None
+    """[low, high] in solar masses."""
+    model: FixedPopulation | None = None
+    """A population at fixed parameters."""
+
+    @model_validator(mode="after")
+    def _one_description(self) -> Self:
+        if [self.mass_1, self.mass_2].count(None) != (2 if self.model else 0):
+            raise ValueError("give both `mass_1` and `mass_2`, or else `model`")
+        if self.mass_1 and self.mass_2 and self.mass_2[0] >= self.mass_1[1]:
+            raise ValueError("`mass_2` is the lighter body; exchange the two ranges")
+        return self
+
+
+def default_classes() -> dict[str, SourceClass]:
+    return {
+        "BNS": SourceClass(rate=130, mass_1=(1, 3), mass_2=(1, 3)),
+        "NSBH": SourceClass(rate=33, mass_1=(3, 100), mass_2=(1, 3)),
+        "BBH": SourceClass(rate=28, mass_1=(3, 100), mass_2=(3, 100)),
+    }
+
+
+class Config(Settings):
+    """A project. Paths are relative to the file that names them."""
+
+    events: UserFile
+    """The event table."""
+    selections: dict[Name, Selection] = Field(min_length=1)
+    """Selections by name."""
+    analyses: dict[Name, AnalysisSettings] = Field(min_length=1)
+    """Analyses by name. Each gets a folder in `results/`."""
+    seed: int = 1
+    """The source of every random number."""
+    samples: Literal["released", "summary"] = "released"
+    """`released` reads each event's `source`. `summary` draws from the embedded fits to the
+    paper's 18 events, and needs no network."""
+    mirror: UserFile | None = None
+    """A folder that is searched by file name before any download."""
+    cosmology: CosmologyChoice = "Planck15"
+    """The name of an astropy cosmology, or the parameters of a flat wCDM."""
+    max_redshift: float = Field(1.9, gt=0, le=20)
+    """Where every population ends."""
+    classes: dict[Name, SourceClass] = Field(default_factory=default_classes, min_length=1)
+    """Classes for each event's class probabilities. By default BNS, NSBH and BBH, divided at 3
+    solar masses, with rates of 130, 33 and 28."""
+    checkpoint_seconds: float = Field(30, ge=0)
+    """How often sampling saves its state."""
+
+
+class _Loader(yaml.SafeLoader):
+    """Refuses a repeated key, of which YAML would silently keep the last."""
+
+    def compose_mapping_node(self, anchor: Any) -> Any:
+        node, seen = super().compose_mapping_node(anchor), set()
+        for key, _ in node.value:
+            if (name := str(key.value)) in seen and name != "<<":
+                problem = f"the key '{name}' appears twice"
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+            seen.add(name)
+        return node
+
+
+def _read_yaml(path: Path) -> dict[str, Any]:
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"{path.name} is over 1 MB, so it is not a configuration.")
+        content = yaml.load(path.read_text(encoding="utf-8-sig"), _Loader)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}; check the configuration's path.") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path.name}: this is not UTF-8 text; save it as UTF-8.") from None
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        where = f"{path.name}, line {mark.line + 1}" if mark else path.name
+        problem = getattr(error, "problem", None) or error
+        raise InputError(f"{where}: {problem}; write plain YAML, indented with spaces.") from None
+    if not isinstance(content, dict):
+        raise InputError(f"{path.name} holds no settings; `gwcensus init` writes an example.")
+    return content
+
+
+def _overlay(base: Any, override: Any) -> Any:
+    if isinstance(override, Mapping):
+        base = base if isinstance(base, dict) else {}
+        return base | {key: _overlay(base.get(key), value) for key, value in override.items()}
+    return None if override == "null" else override
+
+
+def _texts(value: Any) -> set[str]:
+    if isinstance(value, Mapping | list):
+        items = value.values() if isinstance(value, Mapping) else value
+        return {text for item in items for text in _texts(item)}
+    return {str(Path(text)) for text in (str(value), str(value).rpartition(":")[0])}
+
+
+def load_config(path: Path | None, overrides: Mapping[str, Any], typed_in: Path) -> Config:
+    """Read a configuration and apply overrides, whose paths are relative to `typed_in`."""
+    typed = _texts(overrides)
+
+    def locate(file: Path) -> Path:
+        folder = path.parent if path and str(file) not in typed else typed_in
+        return (folder / file.expanduser()).resolve()
+
+    content = _overlay(_read_yaml(path) if path else {}, overrides)
+    try:
+        return Config.model_validate(content, context={"locate": locate})
+    except ValidationError as error:
+        raise InputError(*explain(error, Config, path.name if path else "config")) from None

@@ -1,0 +1,37 @@
+"""Run one job from its stamp. Every rule of the workflow calls this."""
+
+import argparse
+import importlib
+import os
+import sys
+from pathlib import Path
+
+from gwcensus.errors import InputError
+from gwcensus.files import write_text
+from gwcensus.pipeline import layout
+from gwcensus.pipeline.job import Job
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("stamp", type=Path)
+    parser.add_argument("--threads", default="1")
+    parser.add_argument("--ranks", type=int, default=1)
+    args = parser.parse_args()
+    # Set before numpy loads. Threaded linear algebra would oversubscribe cores and reorder sums.
+    os.environ.update(
+        dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+    )
+    os.environ["NUMBA_NUM_THREADS"] = args.threads
+
+    job = Job.load(args.stamp.parents[3], args.stamp.parent.name, args.stamp.stem, args.ranks)
+    job.path(layout.RECEIPT).unlink(missing_ok=True)
+    try:
+        importlib.import_module(f"gwcensus.pipeline.steps.{job.stamp.kind}").run(job)
+    except InputError as error:
+        sys.exit(str(error))
+    write_text(job.path(layout.RECEIPT), job.stamp.digest)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,8 @@
+"""Tabulate the project's cosmology."""
+
+from gwcensus.pipeline.job import Job
+from gwcensus.population.cosmology import Cosmology
+
+
+def run(job: Job) -> None:
+    Cosmology.tabulate(job.settings["cosmology"]).save(job.output)

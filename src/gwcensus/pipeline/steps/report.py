@@ -1,0 +1,7 @@
+"""Write the report."""
+
+from gwcensus.pipeline.job import Job
+
+
+def run(job: Job) -> None:
+    job.output.touch()

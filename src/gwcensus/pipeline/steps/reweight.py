@@ -1,0 +1,26 @@
+"""Write one event's samples in the standard form."""
+
+import json
+from dataclasses import replace
+
+from gwcensus.catalog.download import verify
+from gwcensus.catalog.reweight import prepare
+from gwcensus.catalog.summary import draw
+from gwcensus.catalog.table import Event
+from gwcensus.pipeline.job import Job
+from gwcensus.pipeline.steps.fetch import fetched
+from gwcensus.population.cosmology import Cosmology
+
+
+def run(job: Job) -> None:
+    settings, cosmology = job.settings, Cosmology.load(job.input("cosmology"))
+    event, seed = Event(**settings["event"]), settings["seed"]
+    if "summary" in settings:
+        samples = draw(job.locate(settings["summary"]), event, cosmology, seed)
+    elif "file" in settings:
+        verify(event, path := job.locate(settings["file"]))
+        samples = prepare(path, event, cosmology, seed)
+    else:
+        seen = json.loads(job.input("fetch").read_bytes())["sha256"]
+        samples = prepare(fetched(job, replace(event, sha256=seen)), event, cosmology, seed)
+    samples.save(job.output)

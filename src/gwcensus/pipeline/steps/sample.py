@@ -1,0 +1,31 @@
+"""Sample one analysis's hyper-posterior. Every MPI rank runs this."""
+
+from gwcensus.config.analysis import Sampler
+from gwcensus.inference.checkpoint import Checkpoint
+from gwcensus.inference.ranks import Team, run_team
+from gwcensus.inference.sampler import sample
+from gwcensus.inference.walk import Walker
+from gwcensus.pipeline import layout
+from gwcensus.pipeline.analysis import Analysis
+from gwcensus.pipeline.job import Job
+from gwcensus.seeds import derive_seed
+
+
+def run(job: Job) -> None:
+    settings = Sampler.model_validate(job.settings["analysis"]["sampler"])
+
+    def report(iteration: int, remaining: float) -> None:
+        if iteration % max(settings.nlive // 10, 50) == 0:
+            print(
+                f"iteration {iteration}: dlogz {remaining:.3g}, stopping at {settings.dlogz:g}",
+                flush=True,
+            )
+
+    def lead(team: Team[Walker]) -> None:
+        interval = job.surroundings["checkpoint_seconds"]
+        checkpoint = Checkpoint(job.path(layout.CHECKPOINT), job.stamp.digest, interval)
+        seed = derive_seed(job.settings["seed"], "sample")
+        sample(team, settings, seed, checkpoint, report).save(job.output)
+        checkpoint.path.unlink(missing_ok=True)
+
+    run_team(job.ranks, lambda: Walker(Analysis.of(job).likelihood), lead)

@@ -1,0 +1,19 @@
+"""Gather a selection's found injections, from its shards or from the user's files."""
+
+from gwcensus.config.selection import Selection
+from gwcensus.pipeline.job import Job
+from gwcensus.population.cosmology import Cosmology
+from gwcensus.population.samples import Samples
+from gwcensus.selection.injections import read_injections
+
+
+def run(job: Job) -> None:
+    selection = Selection.model_validate(job.located(job.settings["selection"]))
+    if selection.simulate:
+        from gwcensus.selection.simulation import merge  # it imports numba
+
+        shards = (f"{job.stamp.name}.{i}" for i in range(selection.simulate.shards))
+        found = merge([Samples.load(job.input("shard", name)) for name in shards])
+    else:
+        found = read_injections(selection, Cosmology.load(job.input("cosmology")))
+    found.save(job.output)

@@ -1,0 +1,11 @@
+"""Tabulate optimal SNRs for a simulated selection."""
+
+from gwcensus.config.selection import Simulation
+from gwcensus.pipeline.job import Job
+from gwcensus.selection.snr_table import SnrTable
+
+
+def run(job: Job) -> None:
+    SnrTable.tabulate(Simulation.model_validate(job.located(job.settings["simulation"]))).save(
+        job.output
+    )

@@ -1,0 +1,61 @@
+"""Populations with no free parameter: the reference Λ0, and the classes of Eq. 43."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from gwcensus.config.analysis import FixedPopulation, Reference
+from gwcensus.errors import InputError
+from gwcensus.population import reference
+from gwcensus.population.model import call
+from gwcensus.population.population import Population
+from gwcensus.population.prior import Prior
+from gwcensus.population.samples import Columns, FloatArray
+
+Range = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Fixed:
+    """Called with columns, it gives p(m1, q)·p(spins)·R(z)/R(0)."""
+
+    density: Callable[[Columns], FloatArray]
+    prior: Prior | None = None
+    """Its models and their parameters, unless it is a preset."""
+
+    def __call__(self, columns: Columns) -> FloatArray:
+        return self.density(columns)
+
+    def evolution(self, redshift: FloatArray) -> FloatArray:
+        """R(z)/R(0)."""
+        if self.prior:
+            return self.prior.population.evolution(redshift, self.prior.fixed)
+        return np.ones_like(redshift)
+
+
+def fixed_population(setting: Reference) -> Fixed:
+    if not isinstance(setting, FixedPopulation):
+        return Fixed(lambda columns: call(reference.PRESETS[setting], columns))
+    prior = Prior.build(Population.choose(setting.population), setting.parameters)
+    if prior.names:
+        raise InputError(f"give `parameters` a value for {', '.join(prior.names)}.")
+    if not prior.allows(prior.fixed):
+        raise InputError("its `parameters` break a constraint of the models.")
+    return Fixed(lambda columns: prior.population.density(columns, prior.fixed), prior)
+
+
+def log_flat_box(primary: Range, secondary: Range) -> Fixed:
+    """Flat in ln m1 and ln m2 ≤ ln m1 within these ranges, with isotropic spins."""
+    x_low, x_high, y_low, y_high = np.log([*primary, *secondary])
+    corners = np.unique(np.clip([x_low, x_high, y_low, y_high], x_low, x_high))
+    area = np.trapezoid(np.clip(corners, y_low, y_high) - y_low, corners)
+
+    def density(columns: Columns) -> FloatArray:
+        m1, m2 = columns["mass_1"], columns["mass_1"] * columns["mass_ratio"]
+        inside = (
+            (primary[0] <= m1) & (m1 <= primary[1]) & (secondary[0] <= m2) & (m2 <= secondary[1])
+        )
+        return inside * reference.ISOTROPIC / (m2 * area)
+
+    return Fixed(density)

@@ -1,0 +1,54 @@
+"""One event's posteriors: Eqs. 14, 44 and 45 of arXiv:1912.09708."""
+
+import numpy as np
+
+from gwcensus.population.samples import Columns, FloatArray, Samples, quantiles, with_derived
+from gwcensus.updates.draws import resample
+
+DRAWS = 4000
+LEVELS = {"q05": 0.05, "median": 0.5, "q95": 0.95}
+
+Weighted = tuple[Columns, FloatArray]
+
+
+def intervals(samples: Samples, weights: FloatArray) -> dict[str, float]:
+    """`<quantity>_q05`, `_median` and `_q95` of a weighted posterior."""
+    return {
+        f"{name}_{label}": float(value)
+        for name, values in with_derived(samples.columns).items()
+        for label, value in zip(
+            LEVELS, quantiles(values, weights, list(LEVELS.values())), strict=True
+        )
+    }
+
+
+def _mixed(share: float, real: Columns | None, noise: Columns) -> Columns:
+    """`share` of the rows from the first set of shuffled draws, and the rest from the second."""
+    if real is None:
+        return noise
+    # Spread through the rows, so that any leading part of them is a fair sample too.
+    chosen = np.diff(np.floor(share * np.arange(DRAWS + 1) + 0.5)) > 0
+    return {name: np.where(chosen, values, noise[name]) for name, values in real.items()}
+
+
+def event_posteriors(
+    under_reference: Weighted, informed: Weighted, published: float, updated: float,
+    reference_sources: Columns, predictive: Weighted | None, rng: np.random.Generator,
+) -> dict[str, Columns]:  # fmt: skip
+    """Equally weighted draws of each posterior that is defined for the event.
+
+    reference          if real, under the reference population Λ0
+    astro              Eq. 14: that, mixed with Λ0 itself by the published p_astro
+    informed           Eq. 45: if real, under the inferred population
+    leave_one_out      Eq. 44: the population that the other events predict
+    informed_or_noise  `informed`, mixed with `leave_one_out` by the updated p_astro
+    """
+    weighted = {"reference": under_reference, "informed": informed, "leave_one_out": predictive}
+    found = {k: resample(*w, DRAWS, rng) for k, w in weighted.items() if w and w[1].any()}
+    if "reference" in found or published == 0:
+        found["astro"] = _mixed(published, found.get("reference"), reference_sources)
+    if "leave_one_out" in found:
+        found["informed_or_noise"] = _mixed(updated, found.get("informed"), found["leave_one_out"])
+    elif updated == 1:
+        found["informed_or_noise"] = found["informed"]
+    return {name: with_derived(columns) for name, columns in found.items()}

@@ -1,0 +1,136 @@
+"""Everything that follows from one hyper-posterior, gathered as plain data."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from gwcensus.config.project import SourceClass
+from gwcensus.inference.likelihood import Likelihood
+from gwcensus.population.samples import Columns, FloatArray, quantiles
+from gwcensus.updates import classes as classing
+from gwcensus.updates.draws import Source, Universe
+from gwcensus.updates.events import DRAWS, Weighted, event_posteriors, intervals
+from gwcensus.updates.leave_one_out import LeftOut, leave_each_out
+from gwcensus.updates.monte_carlo import error_statistics, mean_weights
+from gwcensus.updates.p_astro import p_astro_table
+from gwcensus.updates.predictive import Check, predictive_checks
+from gwcensus.updates.rates import draw_rates
+from gwcensus.updates.spectra import Spectrum, spectra
+from gwcensus.updates.terms import Terms
+
+MANY, FEW = 1500, 400
+"""Leading posterior samples used for averages over single samples, and for bands in figures."""
+SOURCES_EACH = 8
+
+
+@dataclass(frozen=True)
+class Findings:
+    samples: Columns
+    """By posterior sample: free parameters, rates, `vt`, `log_likelihood` and `variance`."""
+    terms: Terms
+    p_astro: dict[str, FloatArray]
+    events: dict[str, dict[str, Any]]
+    """By event, a row of figures. Those that are withheld or undefined are absent."""
+    event_samples: dict[str, dict[str, Columns]]
+    spectra: dict[str, Spectrum]
+    """Of the first `FEW` posterior samples."""
+    checks: dict[str, Check]
+    monte_carlo: dict[str, Any]
+
+
+def find(
+    likelihood: Likelihood, values: FloatArray, refits: dict[str, FloatArray], universe: Universe,
+    classes: Mapping[str, SourceClass], live_time: float | None, rng: np.random.Generator,
+) -> Findings:  # fmt: skip
+    """`values` are the posterior samples in random order, and `refits` those without one event."""
+    prior, terms = likelihood.prior, Terms.at(likelihood, values)
+    samples = dict(zip(prior.names, values.T, strict=True)) | draw_rates(terms, live_time, rng)
+    samples |= {
+        "vt": terms.vt,
+        "log_likelihood": terms.log_likelihood,
+        "variance": terms.variances.sum(axis=1),
+    }
+    growth = universe.volumes(prior, values) / universe.volume(likelihood.reference)
+    p_astro = p_astro_table(likelihood, terms, growth)
+
+    many, many_terms = values[:MANY], terms.rows(slice(MANY))
+    means = mean_weights(likelihood, many, many_terms.counts)
+    left_out = leave_each_out(likelihood, values, terms, refits, rng)
+    predictives = _predictives(Source(universe, prior), many, left_out, rng)
+    reference_sources = universe.draw_fixed(likelihood.reference, DRAWS, rng)
+    class_columns = _class_columns(likelihood, p_astro["p_astro"], classes, universe)
+
+    events, event_samples = {}, {}
+    for j, (name, event) in enumerate(likelihood.events.items()):
+        held = likelihood.sums.sets[j]
+        events[name] = _left_out_columns(left_out[name], values, prior.names)
+        events[name] |= (intervals(held, means[j]) if means[j].any() else {}) | class_columns[j]
+        as_published = event.weight * likelihood.reference(event.columns)
+        event_samples[name] = event_posteriors(
+            (event.columns, as_published), (held.columns, means[j]),
+            likelihood.p_astro[j], p_astro["p_astro"][j],
+            reference_sources, predictives.get(name), rng,
+        )  # fmt: skip
+    return Findings(
+        samples, terms, p_astro, events, event_samples,
+        spectra(prior, values[:FEW], universe.max_redshift),
+        predictive_checks(likelihood, values[:FEW], terms.rows(slice(FEW)), rng),
+        error_statistics(likelihood, many, many_terms, means),
+    )  # fmt: skip
+
+
+def _predictives(
+    source: Source, values: FloatArray, left_out: dict[str, LeftOut], rng: np.random.Generator
+) -> dict[str, Weighted]:
+    """Eq. 44 for each event that is not withheld. One pool of sources serves all but the refits."""
+    pool, found = source.draw(values, SOURCES_EACH, rng), {}
+    for name, result in left_out.items():
+        if not result.withheld:
+            sources = (
+                source.draw(result.values[:MANY], SOURCES_EACH, rng) if result.refitted else pool
+            )
+            found[name] = sources, np.repeat(result.weights[:MANY], SOURCES_EACH)
+    return found
+
+
+def _left_out_columns(
+    result: LeftOut, values: FloatArray, names: tuple[str, ...]
+) -> dict[str, Any]:
+    """Diagnostics, the score, and each parameter's median without the event and pull by it."""
+    row: dict[str, Any] = {"pareto_k": result.pareto_k, "loo_unreached": result.unreached}
+    if result.withheld:
+        return row | {"loo_method": "withheld", "loo_withheld": result.withheld}
+    row |= {"loo_method": "refit" if result.refitted else "psis", "loo_score": result.score}
+    for name, full, without in zip(names, values.T, result.values.T, strict=True):
+        row[f"loo_median_{name}"] = float(quantiles(without, result.weights, 0.5))
+        row[f"pull_{name}"] = (full.mean() - result.weights @ without) / full.std()
+    return row
+
+
+def _class_columns(
+    likelihood: Likelihood,
+    updated: FloatArray,
+    classes: Mapping[str, SourceClass],
+    universe: Universe,
+) -> list[dict[str, float]]:
+    populations = classing.class_populations(classes)
+    volumes = {name: universe.volume(population) for name, population in populations.items()}
+    rows, volume = [], universe.volume(likelihood.reference)
+    for event, published, real in zip(
+        likelihood.events.values(), likelihood.p_astro, updated, strict=True
+    ):
+        evidence = classing.evidences(event, populations)
+        row = {
+            f"p_{name}": real * share
+            for name, share in classing.classify(evidence, classes).items()
+        }
+        if reference := float(event.weight @ likelihood.reference(event.columns)):
+            factors = {name: z / reference * volume / volumes[name] for name, z in evidence.items()}
+            row |= {
+                f"p_{name}_eq43": p
+                for name, p in classing.classify_as_printed(factors, published).items()
+            }
+        rows.append(row)
+    return rows

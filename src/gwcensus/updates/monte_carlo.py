@@ -1,0 +1,101 @@
+"""How much the Monte Carlo integrals blur the posterior (arXiv:2304.06138, 2509.07221).
+
+For one integral c(Λ,Λ') = Σww'/(Σw·Σw') - 1/n, and the covariance of ln L is
+C(Λ,Λ') = Σ r_i·r_i'·c_i + n_s·n_s'·c_VT. Averaging the weights over the posterior first makes
+every mean of C linear in the number of populations.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from gwcensus.inference.likelihood import Likelihood, selection_bias
+from gwcensus.population.samples import FloatArray
+from gwcensus.updates.terms import Terms, normalised_weights
+
+MAX_BITS = 0.2
+NEAR_CUT, MAX_NEAR_CUT = 0.9, 0.05
+"""The cut shapes a posterior that has over 5% of its weight above 90% of `max_variance`."""
+
+
+def mean_weights(
+    likelihood: Likelihood, values: FloatArray, counts: FloatArray
+) -> list[FloatArray]:
+    """For each integral, the mean over populations of count·w/Σw.
+
+    For an event, that is also its population-informed posterior if it is real (Eq. 45).
+    """
+    means = [np.zeros(len(samples)) for samples in likelihood.sums.sets]
+    for factors, sets in zip(counts.tolist(), normalised_weights(likelihood, values), strict=True):
+        for mean, factor, weights in zip(means, factors, sets, strict=True):
+            mean += factor * weights
+    return [mean / len(values) for mean in means]
+
+
+def error_statistics(
+    likelihood: Likelihood, values: FloatArray, terms: Terms, means: Sequence[FloatArray]
+) -> dict[str, Any]:
+    """Information lost, in bits, with a verdict.
+
+    precision = [mean C_nn - mean C_nm]/(2 ln 2)      accuracy = Var_n[mean_m C_nm - b_n]/(2 ln 2)
+    """
+    catalog, counts = terms.catalog, terms.counts
+    single = [mean.astype(np.float32) for mean in means]
+    overlaps = np.array([
+        [weights @ mean for weights, mean in zip(sets, single, strict=True)]
+        for sets in normalised_weights(likelihood, values)
+    ])  # fmt: skip
+    covariances = counts * (overlaps - counts.mean(axis=0) / catalog.drawn)
+    shift = covariances.sum(axis=1)
+    if not catalog.bias_correction:
+        pairs = zip(terms.real, terms.relative_variances[:, -1], strict=True)
+        shift -= [selection_bias(real, catalog.rate_power, variance) for real, variance in pairs]
+    shares = (terms.variances - covariances).mean(axis=0) / (2 * np.log(2))
+    precision, accuracy = float(shares.sum()), float(shift.var() / (2 * np.log(2)))
+    variance = terms.variances.sum(axis=1)
+    near_cut = variance > NEAR_CUT * catalog.max_variance
+    names, lost = [*likelihood.events, "the injections"], precision + accuracy
+
+    faults = []
+    if lost > MAX_BITS:
+        cure = _cure(names, shares * lost / precision, MAX_BITS, likelihood)
+        faults.append(
+            f"Monte Carlo error loses {lost:.2f} bits, above the advised {MAX_BITS}. {cure}"
+        )
+    if near_cut.mean() > MAX_NEAR_CUT:
+        cure = _cure(
+            names, terms.variances[near_cut].mean(axis=0), catalog.max_variance / 2, likelihood
+        )
+        faults.append(
+            f"The variance cut shapes the posterior: {near_cut.mean():.0%} of it lies within a "
+            f"tenth of `max_variance`. {cure}"
+        )
+    return {
+        "reliable": not faults,
+        "verdict": " ".join(faults) or f"Monte Carlo error is small: it loses {lost:.2f} bits.",
+        "bits_lost": lost,
+        "precision": precision,
+        "accuracy": accuracy,
+        "mean_variance": float(variance.mean()),
+        "mean_covariance": float(covariances.sum(axis=1).mean()),
+        "share_near_cut": float(near_cut.mean()),
+        "precision_from_selection": float(shares[-1]),
+        "precision_by_event": dict(zip(likelihood.events, shares[:-1].tolist(), strict=True)),
+    }
+
+
+def _cure(names: list[str], shares: FloatArray, target: float, likelihood: Likelihood) -> str:
+    """Which integrals to enlarge, and by how much, for shares ∝ 1/n to sum to the target."""
+    order = np.argsort(-shares)
+    remainder = shares.sum() - np.cumsum(shares[order])
+    count = int(np.argmax(remainder <= 0.7 * target)) + 1
+    factor = np.ceil(10 * shares[order[:count]].sum() / (target - remainder[count - 1])) / 10
+    sets = likelihood.sets
+    listed = [
+        f"{names[i]} ({shares[i] / shares.sum():.0%}, from {len(sets[i]):,} samples)"
+        for i in order[: min(count, 4)]
+    ]
+    more = f" and {count - 4} more events" if count > 4 else ""
+    cause = f"It comes mostly from {', '.join(listed)}{more}"
+    return f"{cause}; {factor:g} times as many samples there would cure it."

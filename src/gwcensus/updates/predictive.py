@@ -1,0 +1,55 @@
+"""Posterior predictive checks: do the detections look like what the population predicts?"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gwcensus.inference.likelihood import Likelihood
+from gwcensus.population.samples import FloatArray, with_derived
+from gwcensus.updates.draws import pick
+from gwcensus.updates.terms import Terms
+
+QUANTITIES = ("mass_1", "mass_ratio", "chi_eff", "a_1", "cos_tilt_1", "redshift")
+
+
+class Check(NamedTuple):
+    positions: FloatArray
+    observed: FloatArray
+    """[population, position]: the cumulative distribution of one draw from each real event."""
+    predicted: FloatArray
+    """The same for as many detections drawn from the found injections."""
+    p_value: float
+    """How often a predicted catalog strays further from the model than the observed one does."""
+
+
+def predictive_checks(
+    likelihood: Likelihood, values: FloatArray, terms: Terms, rng: np.random.Generator
+) -> dict[str, Check]:
+    """For each population, an event takes part with the probability that it is real."""
+    sets = [with_derived(samples.columns) for samples in likelihood.sums.sets]
+    names = [name for name in QUANTITIES if all(name in columns for columns in sets)]
+    *events, injections = (np.column_stack([columns[name] for name in names]) for columns in sets)
+    catalogs = []
+    for row, chances in zip(values, terms.real, strict=True):
+        weights = likelihood.sums.terms(row)
+        if len(real := np.flatnonzero(rng.random(len(events)) < chances)):
+            observed = np.concatenate([events[j][pick(weights[j], 1, rng)] for j in real])
+            drawn = injections[pick(weights[-1], len(real) + 1000, rng)]
+            catalogs.append((observed, drawn[: len(real)], drawn[len(real) :]))
+    return {
+        name: _compare([[part[:, i] for part in c] for c in catalogs])
+        for i, name in enumerate(names)
+        if catalogs
+    }
+
+
+def _compare(catalogs: list[list[FloatArray]]) -> Check:
+    """Each catalog is (observed, predicted, many more predicted) values of one quantity."""
+    pooled = np.concatenate([part for catalog in catalogs for part in catalog[:2]])
+    positions = np.linspace(np.quantile(pooled, 0.001), np.quantile(pooled, 0.999), 100)
+    observed, predicted, model = np.array([
+        [np.searchsorted(np.sort(part), positions, side="right") / len(part) for part in catalog]
+        for catalog in catalogs
+    ]).transpose(1, 0, 2)  # fmt: skip
+    further = np.abs(predicted - model).max(axis=1) >= np.abs(observed - model).max(axis=1)
+    return Check(positions, observed, predicted, float(further.mean()))

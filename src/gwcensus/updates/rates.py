@@ -1,0 +1,29 @@
+"""The merger rate and the number of noise triggers: Eq. 41 of arXiv:1912.09708."""
+
+import numpy as np
+
+from gwcensus.population.samples import FloatArray
+from gwcensus.updates.terms import Terms
+
+
+def draw_rates(
+    terms: Terms, live_time: float | None, rng: np.random.Generator
+) -> dict[str, FloatArray]:
+    """One draw for each population, given that K ~ Σ Bernoulli(r_i) of the N events are real.
+
+    rate         Gamma(K + a)/VT, in Gpc⁻³ yr⁻¹ at z = 0
+    noise_count  Gamma(N - K + 1/2), the expected number of noise triggers
+    glitch_rate  that per year of live time, where it is known
+    rate_eq41    Gamma(N + 1)·Beta(1/2, 1/2)/VT, as printed, which ignores which events are real
+    """
+    size, events = terms.real.shape
+    real = (rng.random(terms.real.shape) < terms.real).sum(axis=1)
+    rates = {
+        "rate": rng.gamma(real + terms.catalog.rate_power) / terms.vt,
+        "noise_count": rng.gamma(events - real + 0.5),
+    }
+    if live_time:
+        rates["glitch_rate"] = rates["noise_count"] / live_time
+    if terms.catalog.rate_power == 0.5:
+        rates["rate_eq41"] = rng.gamma(events + 1, size=size) * rng.beta(0.5, 0.5, size) / terms.vt
+    return rates
