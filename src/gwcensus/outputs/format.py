@@ -1,0 +1,78 @@
+"""What all result files share: their version, and how text and numbers are written."""
+
+import csv
+import io
+import json
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from gwcensus.errors import InputError, suggest
+from gwcensus.files import write_text
+
+FORMAT_VERSION = 1
+
+SUMMARY_NOTICE = (
+    "Events were drawn from embedded summaries, not their released samples. "
+    "Switch with --config samples=released"
+)
+
+Row = dict[str, Any]
+
+
+def notice(samples: str) -> str:
+    """What an output must say about where the events' samples came from; often nothing."""
+    return SUMMARY_NOTICE if samples == "summary" else ""
+
+
+def plain(value: Any) -> Any:
+    """JSON data with Python's own numbers, and None for what is not finite."""
+    if isinstance(value, Mapping):
+        return {key: plain(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(each) for each in value]
+    if hasattr(value, "tolist"):
+        return plain(value.tolist())
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def to_json(value: Any) -> str:
+    return json.dumps(plain(value), indent=1, ensure_ascii=False, allow_nan=False) + "\n"
+
+
+def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Row], samples: str) -> None:
+    """Missing cells are blank, and a last column, `samples`, says where the samples came from."""
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow([*columns, "samples"])
+    origin = "summary; switch with --config samples=released" if notice(samples) else samples
+    writer.writerows([*(_cell(row.get(name)) for name in columns), origin] for row in rows)
+    write_text(path, text.getvalue())
+
+
+def _cell(value: Any) -> Any:
+    """Spreadsheets would run text that starts like a formula; an apostrophe stops them."""
+    if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")):
+        return f"'{value}"
+    return plain(value)
+
+
+def read_summary(project: Path, analysis: str) -> dict[str, Any]:
+    """An analysis's summary.json, if it is of a format that this code knows."""
+    path = project / "results" / analysis / "summary.json"
+    if not path.is_file():
+        finished = sorted(each.parent.name for each in project.glob("results/*/summary.json"))
+        remedy = suggest(analysis, finished) if finished else f"Run `gwcensus run -d {project}`."
+        raise InputError(f"{project} has no finished analysis '{analysis}'. {remedy}")
+    try:
+        summary = dict(json.loads(path.read_bytes()))
+        newer = summary["format_version"] > FORMAT_VERSION
+    except (ValueError, KeyError, TypeError):
+        raise InputError(f"{path} is damaged; delete it and run the workflow again.") from None
+    if newer:
+        raise InputError(
+            f"{path} has format {summary['format_version']}, but this gwcensus reads formats up "
+            f"to {FORMAT_VERSION}; upgrade gwcensus."
+        )
+    return summary
