@@ -87,7 +87,7 @@ def integrate(function: Callable[[Value], Value], low: Value, high: Value) -> Va
     return span * np.sum(_WEIGHTS * x * function(x))
 
 
-def _taper_rules(count: int = 12) -> tuple[list[tuple[Any, Any]], Any]:
+def _taper_rules(count: int = 14) -> tuple[list[tuple[Any, Any]], Any]:
     """Quadrature rules for ∫_0^x f(t)·S(t) dt / (x²·S(x)) at Chebyshev points x, and the matrix
     that turns values at those points into the coefficients of a polynomial in 2x - 1."""
     points = chebyshev.chebpts1(count)

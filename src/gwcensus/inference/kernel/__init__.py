@@ -1,5 +1,5 @@
 """Compiles plain numpy models into one vectorised pass over all samples.
 
-`trace` records what a model computes, `algebra` rearranges that for speed, `vector` and `emit`
-turn it into vector instructions inside a numba function, and `sums` lays out the data and calls it.
+`trace` records what a model computes and `algebra` rearranges that for speed. `blocks` lays out the
+data, `vector` and `emit` write the instructions of a numba function, and `sums` calls it.
 """

@@ -118,7 +118,11 @@ def _total(terms: list[Term]) -> Any:
     for coefficient, value in by_value.values():
         group = key(coefficient), is_wide(value), isinstance(value, Expr)
         by_coefficient[group] = (coefficient, by_coefficient.get(group, (0, 0.0))[1] + value)
-    return sum(coefficient * value for coefficient, value in by_coefficient.values())
+    # Starting from the terms with no multiplication lets each other one be a fused multiply-add.
+    ordered = sorted(
+        by_coefficient.values(), key=lambda term: isinstance(term[0], Expr) and is_wide(term[1])
+    )
+    return sum(coefficient * value for coefficient, value in ordered)
 
 
 def _assemble(product: Product) -> Any:
@@ -126,11 +130,14 @@ def _assemble(product: Product) -> Any:
     result: Any = 1.0
     if exponent := product.exponent:
         # Inside the exponent, huge and tiny factors cancel before they can overflow.
-        sign = np.where(scalar > 0, 1.0, np.where(scalar < 0, -1.0, scalar * 0.0))
-        exponent, scalar = [*exponent, (_log(scalar), 1.0)], sign
+        exponent = [*exponent, (_log(scalar), 1.0)]
         if not np.any(array < 0):
             exponent, array = [*exponent, (1.0, _log(array))], 1.0
         result = _exponential(exponent, above)
+        result, scalar = (
+            np.where(scalar > 0, result, result * np.where(scalar < 0, -1, 0 * scalar)),
+            1.0,
+        )
     for value in above:
         result = result * simplify(value)
     result = result * (scalar if is_number(array, 1) else scalar * array)
@@ -140,15 +147,21 @@ def _assemble(product: Product) -> Any:
     return np.where(reduce(operator.and_, masks.values()), result, 0) if masks else result
 
 
+def _in_base_two(exponent: list[Term]) -> Any:
+    return _total([(coefficient / np.log(2), value) for coefficient, value in exponent])
+
+
 def _exponential(exponent: list[Term], above: list[Any]) -> Any:
     """exp(Σ exponent). It absorbs a mixture from `above` if that saves an exponential."""
-    shared = _total([(coefficient / np.log(2), value) for coefficient, value in exponent])
     for i, value in enumerate(above):
         parts = [factorise(part) for part in leaves(value, "add")]
         if len(parts) > 1 and all(part.exponent for part in parts):
             del above[i]
-            return sum(_assemble(part * Product(exponent=[(np.log(2), shared)])) for part in parts)
-    return Expr("power_of_two", shared)
+            common = [term for term in exponent if not is_wide(term[1])]
+            shared = _in_base_two([term for term in exponent if is_wide(term[1])])
+            factor = Product(exponent=[*common, (np.log(2), shared)])
+            return sum(_assemble(part * factor) for part in parts)
+    return Expr("power_of_two", _in_base_two(exponent))
 
 
 def simplify(value: Any) -> Any:
@@ -166,6 +179,8 @@ def _simplified(value: Expr) -> Any:
         return Expr("sum", simplify(value.args[0]))
     if not value.wide:
         return value
+    if value.op == "expm1":
+        return Expr("power_of_two_less_one", _in_base_two(_terms(value.args[0])))
     if value.op in ("add", "log"):
         return _total(_terms(value))
     if value.op in ("multiply", "divide", "exp", "power") or (

@@ -6,9 +6,9 @@ The rest are single-precision vectors of `LANES` samples.
 
 import hashlib
 import types
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Sequence
 from copy import copy
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 
 import numba
@@ -18,16 +18,16 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from gwcensus.inference.compiled import name_for_cache
-from gwcensus.inference.kernel.algebra import leaves, simplify
+from gwcensus.inference.kernel.algebra import simplify
+from gwcensus.inference.kernel.blocks import LANES, Blocks, is_costly, operands
 from gwcensus.inference.kernel.trace import COMPARISONS, LIBM, Expr, is_boolean, is_wide, key
 from gwcensus.inference.kernel.vector import DOUBLE, FLOAT, Arithmetic
 
-LANES = 16
 MAX_NODES = 1024
 
 _BIT, _INT64 = ir.IntType(1), ir.IntType(64)
-_COSTLY = {"power_of_two", "expm1", "log", "erfc", "divide"}
-_FAST = {"power_of_two", "expm1", "log", "erfc", "sqrt", "absolute"}
+_TRUE = _BIT(1)
+_FAST = {"log", "erfc", "sqrt", "absolute"}
 
 _DOUBLES, _FLOATS, _INTEGERS = map(
     numba.types.CPointer, (numba.float64, numba.float32, numba.int64)
@@ -40,60 +40,30 @@ SIGNATURE = numba.int64(_DOUBLES, _FLOATS, _INTEGERS, numba.int64, _DOUBLES, _FL
 """
 
 
-def operands(value: Any, name: bytes | None = None) -> Iterator[tuple[bytes, Any]]:
-    """Each distinct value that the loop over samples reads or computes, operands first."""
-    seen: set[bytes] = set()
-
-    def visit(name: bytes, value: Any) -> Iterator[tuple[bytes, Any]]:
-        if name not in seen:
-            seen.add(name)
-            if isinstance(value, Expr) and value.wide:
-                for pair in zip(value.keys, value.args, strict=True):
-                    yield from visit(*pair)
-            yield name, value
-
-    return visit(name or key(value), value)
-
-
-def columns(weight: Any) -> dict[bytes, Any]:
-    """The per-sample arrays that a weight needs."""
-    return {k: v for k, v in operands(weight) if is_wide(v) and not isinstance(v, Expr)}
-
-
 class _Emitter:
     """Emits each value once, where it is first needed."""
 
     def __init__(self, builder: ir.IRBuilder, point: Any) -> None:
         self.builder, self.math, self.point = builder, Arithmetic(builder), point
         self.known: dict[bytes, Any] = {}
-        self.assumed: set[bytes] = set()
-        self.branches = False
+        self.loaders: dict[bytes, Callable[[], Any]] = {}
+        """By column, what loads it for the current block."""
+        self.forks: Container[bytes] = ()
+        """The `where`s that get a branch; the others compute both sides."""
 
-    def fork(self) -> "_Emitter":
-        """An emitter for one branch, whose values the code after the branch cannot use."""
+    def inner(self, true: Sequence[Expr] = ()) -> "_Emitter":
+        """An emitter for a branch in which these tests hold. Its values stay in that branch."""
         inner = copy(self)
-        inner.known = dict(self.known)
+        inner.known = self.known | {test.key: _TRUE for test in true}
         return inner
-
-    def weight(self, weight: Any, finish: Callable[[Any], None]) -> None:
-        """Emit the weight twice: without tests for blocks that pass them all, and in general."""
-        builder, tests = self.builder, _usual_tests(weight)
-        passed = ir.Constant(ir.VectorType(_BIT, LANES), 1)
-        for name, test in tests.items():
-            passed = builder.and_(*self.widened([passed, self.fork().value(test, name)]))
-        with builder.if_else(self.math.any(builder.not_(passed))) as (unusual, usual):
-            with usual:
-                inner = self.fork()
-                inner.assumed, inner.branches = set(tests), False
-                inner.known |= {k: passed.type(1) for k, test in tests.items() if is_wide(test)}
-                finish(inner.value(weight))
-            with unusual:
-                finish(self.fork().value(weight))
 
     def value(self, value: Any, name: bytes | None = None) -> Any:
         name = name or key(value)
         if name not in self.known:
-            self.known[name] = self._compute(value) if isinstance(value, Expr) else _literal(value)
+            if isinstance(value, Expr):
+                self.known[name] = self._compute(value)
+            else:
+                self.known[name] = self.loaders[name]() if name in self.loaders else _literal(value)
         return self.known[name]
 
     def _compute(self, expr: Expr) -> Any:
@@ -104,13 +74,17 @@ class _Emitter:
             return math.total(self.number(self.value(simplify(expr.args[0]))))
         pairs = list(zip(expr.args, expr.keys, strict=True))
         if op == "where":
-            if expr.keys[0] in self.assumed:
+            if (test := self.value(*pairs[0])) is _TRUE:
                 return self.number(self.value(*pairs[1]))
-            test = self.value(*pairs[0])
-            yes = self._if_any(test, *pairs[1])
-            no = self._if_any(builder.not_(test), *pairs[2])
+            if expr.key in self.forks:
+                yes, no = self._if_any(test, *pairs[1]), self._if_any(builder.not_(test), *pairs[2])
+            else:
+                yes, no = self.value(*pairs[1]), self.value(*pairs[2])
             return builder.select(*self.widened([test, self.number(yes), self.number(no)]))
-        args = self.widened([self.value(*pair) for pair in pairs])
+        args = [self.value(*pair) for pair in pairs]
+        if op == "bitwise_and" and any(arg is _TRUE for arg in args):
+            return args[1] if args[0] is _TRUE else args[0]
+        args = self.widened(args)
         if is_boolean(expr) and op not in COMPARISONS:
             logic = {"bitwise_and": builder.and_, "bitwise_or": builder.or_, "invert": builder.not_}
             return logic[op](*args)
@@ -141,9 +115,9 @@ class _Emitter:
     def _if_any(self, test: Any, value: Any, name: bytes) -> Any:
         """Skip a costly branch when no lane takes it. With sorted samples that is the rule."""
         pending = (v for k, v in operands(value, name) if k not in self.known)
-        if not (self.branches and test.type != _BIT and any(v.op in _COSTLY for v in pending)):
+        if test.type == _BIT or not any(map(is_costly, pending)):
             return self.value(value, name)
-        builder, inner = self.builder, self.fork()
+        builder, inner = self.builder, self.inner()
         before = builder.block
         with builder.if_then(self.math.any(test)):
             result, taken = inner.value(value, name), builder.block
@@ -151,17 +125,6 @@ class _Emitter:
         merged.add_incoming(result, taken)
         merged.add_incoming(ir.Constant(result.type, ir.Undefined), before)
         return merged
-
-
-def _usual_tests(weight: Any) -> dict[bytes, Any]:
-    """The cuts on the whole weight, and each test that leads to a costly branch when it fails."""
-    tests: dict[bytes, Any] = {}
-    for _, value in operands(weight):
-        if isinstance(value, Expr) and value.wide and value.op == "where":
-            otherwise = (v for _, v in operands(value.args[2]) if isinstance(v, Expr) and v.wide)
-            if value is weight or any(v.op in _COSTLY for v in otherwise):
-                tests |= {key(t): t for t in (value.args[0], *leaves(value.args[0], "bitwise_and"))}
-    return tests
 
 
 def _literal(value: Any) -> Any:
@@ -174,10 +137,11 @@ def _literal(value: Any) -> Any:
     return ir.Constant(ir.VectorType(_BIT if boolean else FLOAT, len(value)), elements)
 
 
-def _emit_body(builder: ir.IRBuilder, args: Any, weight: Any, allowed: Any) -> Any:
+def _emit_body(builder: ir.IRBuilder, args: Any, blocks: Blocks, allowed: Any) -> Any:
     point, data, runs, run_count, sums, terms = args
     emitter, math = _Emitter(builder, point), Arithmetic(builder)
-    lanes, needed = ir.VectorType(FLOAT, LANES), columns(weight)
+    lanes, width = ir.VectorType(FLOAT, LANES), (len(blocks.columns) + 1) * LANES
+    totals = [cgutils.alloca_once(builder, lanes) for _ in range(2)]
 
     def at(pointer: Any, row: Any, width: int, offset: int) -> Any:
         return builder.gep(pointer, [builder.add(builder.mul(row, _INT64(width)), _INT64(offset))])
@@ -185,35 +149,49 @@ def _emit_body(builder: ir.IRBuilder, args: Any, weight: Any, allowed: Any) -> A
     def vector_at(*place: Any) -> Any:
         return builder.bitcast(at(*place), lanes.as_pointer())
 
-    def add(block: Any, w: Any) -> None:
-        for total, term in zip(totals, (w, math.multiply(w, w)), strict=True):
-            builder.store(math.add(builder.load(total), term), total)
-        with builder.if_then(cgutils.is_not_null(builder, terms), likely=False):
-            builder.store(w, vector_at(terms, block, LANES, 0), align=4)
+    def load(block: Any, index: int, boolean: bool) -> Any:
+        x = builder.load(vector_at(data, block, width, index * LANES), align=4)
+        return math.compare(">", x, 0) if boolean else x
 
-    totals = [cgutils.alloca_once(builder, lanes) for _ in range(2)]
+    def is_usual(block: Any) -> Any:
+        tests = [emitter.value(test) for test in blocks.switches]
+        for i, test in enumerate(blocks.edges):
+            extreme = builder.load(at(data, block, width, width - LANES + i))
+            sides = (
+                extreme if is_wide(x) else builder.fptrunc(emitter.value(x), FLOAT)
+                for x in test.args
+            )
+            tests.append(math.compare(COMPARISONS[test.op], *sides))
+        return reduce(builder.and_, tests, _TRUE)
+
+    def add_block(block: Any) -> None:
+        for i, (name, column) in enumerate(blocks.columns.items()):
+            emitter.loaders[name] = partial(load, block, i, is_boolean(column))
+        with builder.if_else(is_usual(block)) as branches:
+            usual, general = emitter.inner(blocks.edges + blocks.switches), emitter.inner()
+            general.forks = blocks.forks
+            for branch, inner in zip(branches, (usual, general), strict=True):
+                with branch:
+                    (w,) = inner.widened([inner.value(blocks.weight)], LANES)
+                    for total, term in zip(totals, (w, math.multiply(w, w)), strict=True):
+                        builder.store(math.add(builder.load(total), term), total)
+                    with builder.if_then(cgutils.is_not_null(builder, terms), likely=False):
+                        builder.store(w, vector_at(terms, block, LANES, 0), align=4)
+
     permitted = emitter.value(allowed)
     with builder.if_then(permitted):
-        for name, value in operands(weight):
+        for name, value in [*operands(blocks.weight), *((t.key, t) for t in blocks.switches)]:
             if not is_wide(value):
                 emitter.value(value, name)
-        emitter.branches = True
         with cgutils.for_range(builder, run_count) as run:
             first, end, row = (builder.load(at(runs, run.index, 3, i)) for i in range(3))
             for total in totals:
                 builder.store(lanes(0.0), total)
             with cgutils.for_range_slice(builder, first, end, _INT64(1)) as (block, _):
-                for i, (name, column) in enumerate(needed.items()):
-                    x = builder.load(
-                        vector_at(data, block, len(needed) * LANES, i * LANES), align=4
-                    )
-                    emitter.known[name] = math.compare(">", x, 0) if is_boolean(column) else x
-                emitter.weight(weight, partial(add, block))
+                add_block(block)
             for i, total in enumerate(totals):
-                cell = at(sums, row, 2, i)
-                builder.store(
-                    builder.fadd(builder.load(cell), math.total(builder.load(total))), cell
-                )
+                cell, part = at(sums, row, 2, i), math.total(builder.load(total))
+                builder.store(builder.fadd(builder.load(cell), part), cell)
     return builder.zext(permitted, _INT64)
 
 
@@ -236,17 +214,17 @@ def _template(point: Any, data: Any, runs: Any, count: Any, sums: Any, terms: An
     return body(point, data, runs, count, sums, terms)  # type: ignore[name-defined]  # noqa: F821
 
 
-def compile_sums(weight: Any, allowed: Any) -> Any:
+def compile_sums(blocks: Blocks, allowed: Any) -> Any:
     """A numba `cfunc` with `SIGNATURE`, compiled once per model and machine."""
 
     @intrinsic
     def body(
         context: Any, point: Any, data: Any, runs: Any, count: Any, sums: Any, terms: Any
     ) -> Any:
-        return SIGNATURE, lambda _, builder, __, args: _emit_body(builder, args, weight, allowed)
+        return SIGNATURE, lambda _, builder, __, args: _emit_body(builder, args, blocks, allowed)
 
     function: Callable[..., Any] = types.FunctionType(
         _template.__code__, {"body": body, "__name__": __name__}
     )
-    name_for_cache(function, _fingerprint(weight, allowed))
+    name_for_cache(function, _fingerprint(blocks.weight, allowed))
     return numba.cfunc(SIGNATURE, cache=True)(function)

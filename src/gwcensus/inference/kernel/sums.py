@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 from gwcensus.errors import InputError
 from gwcensus.inference.compiled import compiled
 from gwcensus.inference.kernel.algebra import factorise, simplify
-from gwcensus.inference.kernel.emit import LANES, SIGNATURE, columns, compile_sums
+from gwcensus.inference.kernel.blocks import LANES, Blocks
+from gwcensus.inference.kernel.emit import SIGNATURE, compile_sums
 from gwcensus.inference.kernel.trace import Expr
 from gwcensus.population.population import Point
 from gwcensus.population.prior import Prior
@@ -125,16 +126,6 @@ def _padded(samples: Samples, scale: float) -> Samples:
     return replace(padded, weight=padded.weight * scale * (index < len(samples)))
 
 
-def _interleaved(arrays: Sequence[Any], blocks: int) -> NDArray[np.float32]:
-    """[block, column, lane], starting on a cache line, so that the kernel reads one stream."""
-    size = blocks * len(arrays) * LANES
-    buffer = np.empty(size + 16, np.float32)
-    data = buffer[-buffer.ctypes.data % 64 // 4 :][:size].reshape(blocks, len(arrays), LANES)
-    for i, values in enumerate(arrays):
-        data[:, i] = values.reshape(blocks, LANES)
-    return data
-
-
 class Sums:
     """Σ weight·density(θ, Λ), and the sum of its squares, for each of several sets of samples."""
 
@@ -148,17 +139,17 @@ class Sums:
         # A flat population's density is about 1e-2.
         scale = np.array([TYPICAL / (1e-2 * s.weight.mean()) if len(s) else 1.0 for s in self.sets])
         padded = [_padded(s, factor) for s, factor in zip(self.sets, scale, strict=True)]
-        weight = simplify(_record(padded, density, point))
-        self._function = compile_sums(weight, prior.allows(point))
+        blocks = Blocks(simplify(_record(padded, density, point)))
+        self._function = compile_sums(blocks, prior.allows(point))
 
         self._starts = np.cumsum([0, *map(len, padded)])
-        blocks = self._starts // LANES
+        firsts = self._starts // LANES
         runs = [
             (first, min(first + RUN, end), row)
-            for row, (start, end) in enumerate(pairwise(blocks))
+            for row, (start, end) in enumerate(pairwise(firsts))
             for first in range(start, end, RUN)
         ]
-        data = _interleaved(list(columns(weight).values()), blocks[-1])
+        data = blocks.pack(firsts[-1])
         self.kernel = Kernel(self._function.address, data, np.array(runs), scale)
 
     def __call__(self, values: FloatArray, terms: NDArray[np.float32] = NO_TERMS) -> FloatArray:

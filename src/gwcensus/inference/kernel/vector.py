@@ -129,8 +129,8 @@ class Arithmetic:
         whole, rest = self._split(x)
         return self.add(self.multiply(whole, rest), whole)
 
-    def expm1(self, x: Any) -> Any:
-        whole, rest = self._split(self.multiply(x, 1 / _LN2))
+    def power_of_two_less_one(self, x: Any) -> Any:
+        whole, rest = self._split(x)
         return self.add(self.multiply(whole, rest), self.subtract(whole, 1))
 
     def absolute(self, x: Any) -> Any:
