@@ -35,8 +35,9 @@ def run(
     """
     import snakemake.cli
 
-    from gwcensus.pipeline.rules import CONFIGFILE_VARIABLE
+    from gwcensus.pipeline.rules import CONFIGFILE_VARIABLE, ORIGIN_VARIABLE
 
+    os.environ[ORIGIN_VARIABLE] = str(Path.cwd())
     if configfile:
         os.environ[CONFIGFILE_VARIABLE] = str(configfile.absolute())
     profile = layout.ROOT / "workflow/profiles/local"

@@ -13,6 +13,8 @@ from gwcensus.pipeline.plan import Plan, make_plan
 
 CONFIGFILE_VARIABLE = "GWCENSUS_CONFIGFILE"
 """How `gwcensus run` names its configuration, which Snakemake would otherwise parse first."""
+ORIGIN_VARIABLE = "GWCENSUS_ORIGIN"
+"""Where `gwcensus run` was typed, since Snakemake changes to the project folder."""
 
 RUN = "python -P -m gwcensus.pipeline {input.stamp:q} --threads {threads} >{log:q} 2>&1"
 RUN_MPI = (
@@ -30,7 +32,8 @@ def _plan(workflow: Any) -> Plan:
         raise InputError("give one --configfile: configurations are never merged.")
     default = layout.CONFIG if layout.CONFIG.exists() else layout.ROOT / layout.CONFIG
     path = Path(files[0] if files else default).absolute()
-    config = load_config(path, dict(workflow.config_settings.config), Path(workflow.workdir_init))
+    origin = Path(os.environ.get(ORIGIN_VARIABLE, "."))
+    config = load_config(path, dict(workflow.config_settings.config), origin)
     return make_plan(config, Path())
 
 
