@@ -62,7 +62,10 @@ class Jobs:
         def named(wildcards: Any) -> dict[str, Any]:
             name = only or wildcards.name
             needs = self._plan.needs[kind][name].items()
-            files = {k: [layout.OUTPUTS[k].format(name=n) for n in names] for k, names in needs}
+            files = {
+                f"{k}_outputs": [layout.OUTPUTS[k].format(name=n) for n in names]
+                for k, names in needs
+            }
             return {"stamp": layout.STAMP.format(kind=kind, name=name), **files}
 
         return named
