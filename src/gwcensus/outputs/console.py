@@ -16,7 +16,7 @@ MOST_EVENTS = 12
 
 
 def print_results(project: Path, analyses: Sequence[str], console: Console | None = None) -> None:
-    """Print the finished analyses side by side, then their warnings and the report's path."""
+    """Print the finished analyses side by side, then their notes and warnings."""
     console = console or Console(markup=False, highlight=False, emoji=False)
     summaries = [read_summary(project, name) for name in analyses]
     for block in _blocks(summaries, console.width):
@@ -32,8 +32,6 @@ def print_results(project: Path, analyses: Sequence[str], console: Console | Non
             console.print(f"{kind[:-1].title()}{which}: {text}", style=style, soft_wrap=True)
     for text in {each["notice"] for each in summaries} - {None}:
         console.print(text, style="yellow", soft_wrap=True)
-    if (report := project / "results/report.html").exists():
-        console.print(f"Report: {report.absolute()}", style="bold", soft_wrap=True)
 
 
 def grouped(summaries: Sequence[Summary], kind: str) -> dict[str, list[str]]:

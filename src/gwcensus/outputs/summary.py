@@ -7,6 +7,7 @@ import numpy as np
 
 from gwcensus.inference.sampler import Posterior
 from gwcensus.outputs.format import FORMAT_VERSION, Row, notice
+from gwcensus.population.population import BUILT_IN
 from gwcensus.updates.events import LEVELS
 from gwcensus.updates.findings import Findings
 
@@ -29,6 +30,7 @@ def summarise(
         "log_evidence": posterior.log_evidence,
         "log_evidence_error": posterior.log_evidence_error,
         "free_parameters": posterior.names,
+        "parameter_groups": _groups(posterior.names, about),
         "parameters": {
             name: dict(zip(LEVELS, np.quantile(values, list(LEVELS.values())), strict=True))
             for name, values in findings.samples.items()
@@ -40,6 +42,19 @@ def summarise(
         "monte_carlo": findings.monte_carlo,
         "predictive_p_values": {name: check.p_value for name, check in findings.checks.items()},
         "about": about,
+    }
+
+
+def _groups(names: tuple[str, ...], about: dict[str, Any]) -> dict[str, list[str]]:
+    """The free parameters by factor. What no built-in model claims belongs to the user's."""
+    chosen = about["settings"]["population"]
+    own = "_and_".join(kind for kind in BUILT_IN if not isinstance(chosen[kind], str))
+    built_in = {k: BUILT_IN[k][chosen[k]] for k in BUILT_IN if isinstance(chosen[k], str)}
+    homes = {name: kind for kind, model in built_in.items() for name in model.parameters}
+    return {
+        kind: members
+        for kind in (*built_in, own)
+        if (members := [name for name in names if homes.get(name, own) == kind])
     }
 
 
