@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,11 @@ from gwcensus.errors import InputError, suggest
 from gwcensus.files import open_hdf5
 from gwcensus.outputs.format import Row, notice, read_summary
 from gwcensus.population.samples import Columns, FloatArray
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from gwcensus.outputs.figures.gallery import Plot
 
 POSTERIORS = ("reference", "astro", "informed", "leave_one_out", "informed_or_noise")
 
@@ -48,6 +53,12 @@ class Result:
     def notice(self) -> str:
         """A sentence if the events were drawn from embedded summaries, and otherwise empty."""
         return notice(self.summary["samples"])
+
+    @cached_property
+    def marginal(self) -> list[str]:
+        """The events that this analysis allows to be noise."""
+        rows = self.summary["p_astro"] if self.about["settings"]["marginal_events"] else {}
+        return [name for name, row in rows.items() if row["p_astro_published"] < 1]
 
     @cached_property
     def samples(self) -> pd.DataFrame:
@@ -106,27 +117,40 @@ class Result:
             inside &= (low <= draws[name]) & (draws[name] <= high)
         return float(self.summary["p_astro"][event]["p_astro"] * inside.mean())
 
+    @cached_property
+    def spectra(self) -> list[str]:
+        """The quantities that `spectrum` knows."""
+        with self._open("posterior.h5") as file:
+            return list(file["gwcensus/densities"])
+
     def spectrum(self, quantity: str) -> tuple[FloatArray, FloatArray]:
         """Positions, and a density there for each leading row of `samples`.
 
         The density is a probability at z = 0, or for `redshift` the ratio R(z)/R(0).
         """
-        if quantity not in (known := self.names("gwcensus/densities")):
+        if quantity not in (known := self.spectra):
             raise InputError(
                 f"{self.name} has no spectrum '{quantity}'. {suggest(quantity, known)}"
             )
         positions = self.array(f"posterior/rates_on_grids/{quantity}/positions")[0]
         return positions, self.array(f"gwcensus/densities/{quantity}")
 
+    def figures(self, *others: "Result") -> dict[str, "Plot"]:
+        """The figures of this analysis, and of any others beside it, by name and not yet drawn."""
+        from gwcensus.outputs.figures.gallery import gallery  # matplotlib is slow to import
+
+        return {plot.name: plot for plot in gallery([self, *others])}
+
+    def plot(self, name: str = "overview", *others: "Result") -> "Figure":
+        """Draw one of `figures`, such as `mass_spectra` or `events/GW170729`."""
+        if name not in (plots := self.figures(*others)):
+            raise InputError(f"there is no figure '{name}'. {suggest(name, plots)}")
+        return plots[name].draw()
+
     def array(self, path: str) -> Any:
         """Any dataset of posterior.h5."""
         with self._open("posterior.h5") as file:
             return file[path][()]
-
-    def names(self, path: str) -> list[str]:
-        """The members of any group of posterior.h5."""
-        with self._open("posterior.h5") as file:
-            return list(file.get(path, ()))
 
     def _open(self, name: str) -> Any:
         try:

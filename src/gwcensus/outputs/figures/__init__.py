@@ -1,0 +1,1 @@
+"""Figures. Each is drawn from result files alone; `gallery` lists them with their captions."""

@@ -1,0 +1,169 @@
+"""The report's tables, as cells that can be written as HTML or LaTeX."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from gwcensus.outputs import contrasts
+from gwcensus.outputs.labels import interval, latex, plain_unit
+from gwcensus.outputs.result import Result
+
+
+class Interval(NamedTuple):
+    median: str
+    up: str
+    down: str
+
+
+class Symbol(NamedTuple):
+    text: str
+    latex: str
+
+
+Cell = str | Interval | Symbol
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    caption: str
+    header: list[Cell]
+    rows: list[list[Cell]]
+
+
+def spread(row: Mapping[str, float] | None, prefix: str = "") -> Cell:
+    """From a row's `q05`, `median` and `q95`; blank if it has none."""
+    values = [(row or {}).get(prefix + level, math.nan) for level in ("q05", "median", "q95")]
+    return "" if math.isnan(values[1]) else Interval(*interval(*values))
+
+
+def number(value: float | None, digits: int = 2) -> str:
+    return "" if value is None or math.isnan(value) else f"{value:z.{digits}f}"
+
+
+def symbol(name: str) -> Symbol:
+    unit = plain_unit(name)
+    return Symbol(f"{name} [{unit}]" if unit else name, latex(name))
+
+
+def tables(results: Sequence[Result]) -> list[Table]:
+    return [
+        table for table in (_events(results), _p_astro(results), _parameters(results)) if table.rows
+    ]
+
+
+def _events(results: Sequence[Result]) -> Table:
+    quantities, featured = ("mass_1", "mass_2", "chi_eff", "redshift"), contrasts.featured(results)
+    sources = list(dict.fromkeys(each.name for each in featured.values()))
+    rows: list[list[Cell]] = []
+    for name, result in featured.items():
+        event, row = result.about["events"][name], result.events.loc[name].to_dict()
+        cells = [
+            name,
+            event["catalog"],
+            number(event["p_astro"]),
+            *(spread(row, f"{q}_") for q in quantities),
+        ]
+        rows.append(cells + [result.name] * (len(sources) > 1))
+    return Table(
+        "events",
+        "The events, with their published p_astro. Source-frame masses, spin and redshift are "
+        f"medians and 90% intervals if the event is real, under the population of {', '.join(sources)}.",
+        [
+            "Event",
+            "Catalog",
+            Symbol("p_astro", r"$p_\mathrm{astro}$"),
+            *map(symbol, quantities),
+            *["Analysis"] * (len(sources) > 1),
+        ],
+        rows,
+    )
+
+
+def _p_astro(results: Sequence[Result]) -> Table:
+    weighing = [each for each in results if each.marginal]
+    rows: list[list[Cell]] = []
+    for name, shown in contrasts.featured(weighing).items():
+        row = shown.summary["p_astro"][name]
+        updated = [each.summary["p_astro"].get(name, {}).get("p_astro") for each in weighing]
+        values = [
+            row["p_astro_published"],
+            *updated,
+            row["p_astro_flat"],
+            row["p_astro_log_flat"],
+            row["p_astro_eq42"],
+        ]
+        if any(name in each.marginal for each in weighing):
+            rows.append([name, *map(number, values)])
+    return Table(
+        "p_astro",
+        "The p_astro of each marginal event, as published and as each analysis updates it. The last "
+        "three columns belong to the largest analysis that holds the event: its value had the "
+        "published p_astro assumed a flat or a log-flat population, and by Eq. 42 of "
+        "arXiv:1912.09708 as printed, which omits the change in sensitive volume.",
+        ["Event", "Published", *(each.name for each in weighing), "Flat", "Log-flat", "Eq. 42"],
+        rows,
+    )
+
+
+def _parameters(results: Sequence[Result]) -> Table:
+    free = dict.fromkeys(name for each in results for name in each.summary["free_parameters"])
+    rows: list[list[Cell]] = [
+        [symbol(name), *(spread(each.summary["parameters"].get(name)) for each in results)]
+        for name in (*free, "rate", "rate_eq41", "noise_count")
+        if any(name in each.summary["parameters"] for each in results)
+    ]
+    errors = [number(each.summary["log_evidence_error"]) for each in results]
+    evidences = [
+        Interval(number(each.summary["log_evidence"]), error, error)
+        for each, error in zip(results, errors, strict=True)
+    ]
+    return Table(
+        "parameters",
+        "Hyper-parameters and rates: medians and 90% intervals. The evidence, with its standard "
+        "error, is against the reference population; compare it only between analyses that share "
+        "events, p_astro, reference, selection and rate prior.",
+        ["Parameter", *(each.name for each in results)],
+        [*rows, [Symbol("ln evidence", r"$\ln\mathcal{Z}$"), *evidences]],
+    )
+
+
+_ESCAPES = str.maketrans(
+    {sign: f"\\{sign}" for sign in "&%$#_{}"}
+    | {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
+    # After \\, these two would start its arguments.
+    | {"[": "{[}", "*": "{*}"}
+)
+ROWS_PER_PAGE, COLUMNS_PER_PAGE = 36, 7
+
+
+def _latex(cell: Cell) -> str:
+    if isinstance(cell, Interval):
+        return f"${cell.median}^{{+{cell.up}}}_{{-{cell.down}}}$"
+    return (
+        cell.latex if isinstance(cell, Symbol) else cell.translate(_ESCAPES).replace("--", "-{}-")
+    )
+
+
+def to_latex(table: Table, notice: str) -> str:
+    """Floats that need no package, as many as it takes for each to fit a page."""
+    return "\n".join(_floats(table, notice))
+
+
+def _floats(table: Table, notice: str) -> Iterator[str]:
+    for left in range(1, len(table.header), COLUMNS_PER_PAGE):
+        for top in range(0, len(table.rows), ROWS_PER_PAGE):
+            header, *rows = (
+                [_latex(cell) for cell in (row[0], *row[left : left + COLUMNS_PER_PAGE])]
+                for row in (table.header, *table.rows[top : top + ROWS_PER_PAGE])
+            )
+            first = (left, top) == (1, 0)
+            caption = f"{table.caption if first else 'Continued.'} {notice}".strip()
+            yield r"\begin{table*}\centering\renewcommand{\arraystretch}{1.25}"
+            yield rf"\caption{{{_latex(caption)}}}" + rf"\label{{tab:{table.name}}}" * first
+            yield rf"\begin{{tabular}}{{l{'c' * (len(header) - 1)}}}\hline"
+            yield " & ".join(header) + r" \\ \hline"
+            yield from (" & ".join(row) + r" \\" for row in rows)
+            yield "\\hline\\end{tabular}\n\\end{table*}\n"
