@@ -19,6 +19,7 @@ include: "rules/events.smk"
 include: "rules/selection.smk"
 include: "rules/inference.smk"
 include: "rules/report.smk"
+include: "rules/calibration.smk"
 
 
 rule all:

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from gwcensus.cli import files, project
+from gwcensus.cli import archives, files, mocks, project, results
 from gwcensus.errors import InputError
 
 app = typer.Typer(
@@ -14,7 +14,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for module in (project, files):
+for module in (project, files, results, archives, mocks):
     app.add_typer(module.app)
 
 

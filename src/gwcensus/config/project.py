@@ -9,6 +9,7 @@ from pydantic import Discriminator, Field, PositiveFloat, Tag, ValidationError, 
 
 from gwcensus.config.analysis import AnalysisSettings, FixedPopulation, name_or_block
 from gwcensus.config.base import Name, Settings, UserFile
+from gwcensus.config.calibration import Calibration
 from gwcensus.config.messages import explain
 from gwcensus.config.selection import Increasing, Selection
 from gwcensus.errors import InputError
@@ -89,6 +90,8 @@ class Config(Settings):
     classes: dict[Name, SourceClass] = Field(default_factory=default_classes, min_length=1)
     """Classes for each event's class probabilities. By default BNS, NSBH and BBH, divided at 3
     solar masses, with rates of 130, 33 and 28."""
+    calibration: Calibration = Calibration()
+    """What the target `calibration` runs."""
     checkpoint_seconds: float = Field(30, ge=0)
     """How often sampling saves its state."""
 

@@ -27,6 +27,8 @@ OUTPUTS = {
     "update": "results/{name}/summary.json",
     "figures": "results/figures",
     "report": "results/report.html",
+    "mocks": "work/mocks/{name}.npz",
+    "calibration": "results/calibration/calibration.json",
 }
 """The main output of each kind of job."""
 

@@ -13,6 +13,7 @@ from gwcensus.config.selection import Selection
 from gwcensus.errors import InputError
 from gwcensus.files import write_text
 from gwcensus.pipeline import layout
+from gwcensus.pipeline.calibration import plan_calibration
 from gwcensus.pipeline.checks import collecting, find_problems, members
 from gwcensus.pipeline.checksums import Checksums
 from gwcensus.pipeline.job import Stamp
@@ -60,6 +61,7 @@ def make_plan(config: Config, folder: Path) -> Plan:
     ]
     figures = planner.add("figures", "all", {"analyses": list(config.analyses)}, updates)
     planner.add("report", "all", figures.settings, [*updates, figures])
+    plan_calibration(config, planner.add)
     return planner.write(folder)
 
 

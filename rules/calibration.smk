@@ -1,0 +1,1 @@
+# Mock catalogs with known truth.

@@ -1,0 +1,5 @@
+"""Commands that compare, pack and repeat finished runs."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands that make mock catalogs."""
+
+import typer
+
+app = typer.Typer()
