@@ -14,7 +14,7 @@ rule draw_figures:
         "logs/figures/all.log",
     conda:
         "../envs/gwcensus.yaml"
-    threads: 4
+    threads: 8
     shell:
         RUN
 
@@ -24,9 +24,7 @@ rule write_report:
     input:
         unpack(jobs.inputs("report", "all")),
     output:
-        page=report(
-            OUTPUTS["report"], caption="../workflow/report/report.rst", category="Report"
-        ),
+        page=report(OUTPUTS["report"], caption="../workflow/report/report.rst", category="Report"),
         tables=report(
             "results/tables.tex", caption="../workflow/report/tables.rst", category="Report"
         ),

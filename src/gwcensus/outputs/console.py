@@ -1,5 +1,6 @@
 """The results table and warnings with which a run ends."""
 
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -15,9 +16,11 @@ Summary = dict[str, Any]
 MOST_EVENTS = 12
 
 
-def print_results(project: Path, analyses: Sequence[str], console: Console | None = None) -> None:
+def print_results(project: Path, analyses: Sequence[str]) -> None:
     """Print the finished analyses side by side, then their notes and warnings."""
-    console = console or Console(markup=False, highlight=False, emoji=False)
+    # A log has no width to fit.
+    width = None if sys.stdout.isatty() else 120
+    console = Console(width=width, markup=False, highlight=False, emoji=False)
     summaries = [read_summary(project, name) for name in analyses]
     for block in _blocks(summaries, console.width):
         console.print(_table(block))
@@ -45,8 +48,8 @@ def grouped(summaries: Sequence[Summary], kind: str) -> dict[str, list[str]]:
 
 def _blocks(summaries: list[Summary], width: int) -> list[list[Summary]]:
     """As many analyses at a time as fit the width."""
-    column = 2 + max(19, *(len(each["analysis"]) for each in summaries))
-    count = max((width - 26) // column, 1)
+    column = 1 + max(19, *(len(each["analysis"]) for each in summaries))
+    count = max((width - 22) // column, 1)
     return [summaries[start : start + count] for start in range(0, len(summaries), count)]
 
 

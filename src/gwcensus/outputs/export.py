@@ -71,7 +71,8 @@ def _write_bilby(result: Result, path: Path) -> None:
 
 
 def _bilby_prior(result: Result, name: str) -> dict[str, Any]:
-    """A prior that depends on other parameters becomes bilby's base class, over the samples' range."""
+    """A prior that depends on other parameters becomes the base class, over the samples' range."""
+    shape: dict[str, float]
     match result.about["priors"].get(name):
         case {"uniform": [int() | float() as low, int() | float() as high]}:
             kind, shape = "Uniform", {}

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+import h5py
 import numpy as np
 
 from gwcensus.files import open_hdf5, replacing, write_text
@@ -33,7 +34,11 @@ def write_results(
     for row, posteriors in zip(p_astro, findings.event_samples.values(), strict=True):
         _write_event(folder / "events" / f"{row['event']}.h5", row, posteriors, about)
 
-    with replacing(folder / "posterior.h5") as partial, open_hdf5(partial, "w") as file:
+    # Tracking order lifts HDF5's limit on attributes, which would hold only 4,000 events' names.
+    with (
+        replacing(folder / "posterior.h5") as partial,
+        h5py.File(partial, "w", track_order=True, locking=False) as file,
+    ):
         _mark(file, about)
         _write_popsummary(file, findings, about)
         _write_diagnostics(file.create_group("gwcensus"), findings, posterior)
@@ -105,8 +110,10 @@ def _write_popsummary(file: Any, findings: Findings, about: dict[str, Any]) -> N
     group["hyperparameter_samples"] = np.column_stack(list(findings.samples.values()))
 
     # The draws are averaged over the hyper-posterior, so the axis of hyper-samples has length 1.
-    blank = np.full(POPSUMMARY_DRAWS, np.nan)
-    draws = [[each.get(name, blank)[:POPSUMMARY_DRAWS] for name in quantities] for each in informed]
+    draws = [
+        [np.resize(each.get(name, np.nan), POPSUMMARY_DRAWS) for name in quantities]
+        for each in informed
+    ]
     group["reweighted_event_samples"] = np.array(draws, np.float32).transpose(0, 2, 1)[:, :, None]
     group["reweighted_event_samples"].attrs["hyperparameter_sample_idx_map"] = "None"
 

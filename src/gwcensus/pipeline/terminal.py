@@ -89,7 +89,7 @@ class Stages:
         self._stopping.set()
         self._watcher.join()
         if not self._plain:
-            self._show_details()
+            self.refresh()
             self._bars.stop()
 
     def _line(self, text: str) -> None:
@@ -99,10 +99,10 @@ class Stages:
 
     def _watch(self) -> None:
         while not self._stopping.wait(PLAIN_SECONDS if self._plain else TERMINAL_SECONDS):
-            self._show_details()
+            self.refresh()
 
-    def _show_details(self) -> None:
-        """The last line of each running job's log."""
+    def refresh(self) -> None:
+        """Show the last line of each running job's log."""
         details: dict[str, list[str]] = {rule: [] for rule in list(self._tasks)}
         for rule, log in list(self._running.values()):
             name, last = Path(log).stem, "".join(read_lines(log)[-1:])
@@ -217,7 +217,7 @@ def _snakemake_handler(settings: Any) -> Handler:
             settings.verbose,
             settings.dryrun,
             settings.printshellcmds,
-        ),  # type: ignore[arg-type]
+        ),
     )
 
 

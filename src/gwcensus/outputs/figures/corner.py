@@ -4,14 +4,17 @@ from collections.abc import Sequence
 
 from matplotlib.ticker import MaxNLocator
 
+from gwcensus.outputs.figures import style
 from gwcensus.outputs.figures.density import contours, curve
-from gwcensus.outputs.figures.style import Pens, Sheet, lines, sheet
+from gwcensus.outputs.figures.style import Sheet, lines, place_labels, sheet
 from gwcensus.outputs.labels import latex
 from gwcensus.outputs.result import Result
 
 
-def corner(results: Sequence[Result], pens: Pens, names: Sequence[str]) -> Sheet:
+def corner(results: Sequence[Result], names: Sequence[str]) -> Sheet:
     """Each analysis appears in the panels whose parameters it has."""
+    # Always blue and then orange, which stay apart where shades overlap.
+    pens = style.pens(results)
     count = len(names)
     side = min(2.4, max(6.6 / count, 0.95))
     width = max(count * (side + 0.06) + 0.94, 4.2)
@@ -45,26 +48,23 @@ def corner(results: Sequence[Result], pens: Pens, names: Sequence[str]) -> Sheet
                     axes.plot(*curve(values), **pens[analysis].line)
                 elif analysis in columns[y]:
                     contours(axes, values, columns[y][analysis], pens[analysis])
-            axes.spines[:].set_visible(True)
+            place_labels(axes, 0.42, 0.45).spines[:].set_visible(True)
             axes.set(xlim=limits[x], ylim=(0, None) if x == y else limits[y])
             # Only the outer panels have ticks, which take most of the time to draw.
             if row == count - 1:
                 axes.set_xticks(_ticks(*limits[x]))
                 axes.tick_params("x", labelrotation=45)
                 axes.set_xlabel(latex(x))
-                axes.xaxis.set_label_coords(0.5, -0.45 / side)
+
             if column == 0 and row > 0:
                 axes.set_yticks(_ticks(*limits[y]))
                 axes.set_ylabel(latex(y))
-                axes.yaxis.set_label_coords(-0.48 / side, 0.5)
-    for axes in figure.axes:
-        for axis in (axes.xaxis, axes.yaxis):
-            axis.set_major_formatter("{x:g}")
+
     return figure
 
 
 def _ticks(low: float, high: float) -> list[float]:
     """Round values, clear of the neighbouring panels."""
     margin = 0.06 * (high - low)
-    values = MaxNLocator(4, steps=[1, 2, 2.5, 4, 5, 10]).tick_values(low, high)
+    values = MaxNLocator(5, steps=[1, 2, 4, 5, 10]).tick_values(low, high)
     return [value for value in values if low + margin <= value <= high - margin]

@@ -16,6 +16,7 @@ from gwcensus.outputs.figures.style import (
     band,
     lines,
     panels,
+    place_labels,
     sheet,
     shortened,
 )
@@ -29,17 +30,15 @@ def predictive(result: Result) -> Sheet:
     parts = {"predicted": Pen(BLUE, (0, (4, 1.5))), "observed": Pen(ORANGE)}
     legend = [(name, pen.line) for name, pen in parts.items()]
     figure, grid = sheet(
-        [result], (-(-len(p_values) // 3), 3), 1.4, legend, title=result.name, gaps=(0.25, 0.55)
+        [result], (-(-len(p_values) // 3), 3), 1.4, legend, title=result.name, gaps=(0.25, 0.7)
     )
     for i, (name, axes) in enumerate(zip(p_values, panels(figure, grid), strict=False)):
         x = result.array(f"gwcensus/checks/{name}/positions")
         for part, pen in parts.items():
             curves = result.array(f"gwcensus/checks/{name}/{part}")
-            band(axes, x, curves, pen, 0.28)
+            band(axes, x, curves, pen, 0.18)
             axes.plot(x, curves.mean(axis=0), **pen.line)
-        axes.text(
-            0.04, 0.96, f"p = {p_values[name]:.2f}", transform=axes.transAxes, va="top", size=8
-        )
+        axes.set_title(f"p = {p_values[name]:.2f}", loc="left", size=8, pad=3)
         axes.set(
             xlabel=latex(name), xlim=(x[0], x[-1]), ylim=(0, 1), yticks=[] if i % 3 else [0, 0.5, 1]
         )
@@ -64,6 +63,7 @@ def monte_carlo(results: Sequence[Result], pens: Pens) -> Sheet:
         ylabel="density",
         yticks=[],
     )
+    place_labels(variance, 0.26, 0.08)
 
     errors = [each.summary["monte_carlo"] for each in results]
     parts = {
@@ -93,7 +93,7 @@ def monte_carlo(results: Sequence[Result], pens: Pens) -> Sheet:
     )
     loss.legend(
         loc="lower center",
-        bbox_to_anchor=(0.5, 0.97),
+        bbox_to_anchor=(0.5, 0.99),
         ncols=3,
         handlelength=1,
         columnspacing=1,

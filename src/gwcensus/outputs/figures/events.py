@@ -20,6 +20,7 @@ from gwcensus.outputs.figures.style import (
     Sheet,
     lines,
     panels,
+    place_labels,
     plain_log,
     sheet,
     shortened,
@@ -50,7 +51,7 @@ def event(result: Result, name: str) -> Sheet:
     shown = {kind for row in rows for kind in row} & found.keys()
     legend = [(text, pen.line) for kind, (text, pen) in _POSTERIORS.items() if kind in shown]
     figure, grid = sheet(
-        [result], (len(rows), 3), 1.55, legend, title=title, left=0.5, gaps=(0.65, 0.55)
+        [result], (len(rows), 3), 1.55, legend, title=title, left=0.4, gaps=(0.7, 0.55)
     )
     axes = panels(figure, grid)
     for row in rows:
@@ -65,8 +66,7 @@ def event(result: Result, name: str) -> Sheet:
 def _mass_axis(axes: Axes, regions: dict[str, Columns]) -> None:
     if regions:
         ends = np.array([np.quantile(each["mass_1"], [0.001, 0.999]) for each in regions.values()])
-        axes.set_xlim(ends.min() / 1.05, ends.max() * 1.05)
-        plain_log(axes)
+        plain_log(axes, "x", ends.min() / 1.05, ends.max() * 1.05)
 
 
 def _primary_mass(axes: Axes, posteriors: dict[str, Columns], regions: dict[str, Columns]) -> None:
@@ -74,6 +74,7 @@ def _primary_mass(axes: Axes, posteriors: dict[str, Columns], regions: dict[str,
         x, density = curve(np.log(columns["mass_1"]), 200)
         axes.plot(np.exp(x), density, **_POSTERIORS[kind][1].line)
     axes.set(xlabel=latex("mass_1"), ylabel=r"density in $\ln m_1$", ylim=(0, None), yticks=[])
+    place_labels(axes, 0.26, 0.08)
     _mass_axis(axes, regions)
 
 
@@ -125,7 +126,7 @@ def p_astro(results: Sequence[Result], pens: Pens) -> Sheet:
         figure, grid = sheet(
             results, (1, 1), height, [("published", _PUBLISHED), *legend], left=1.6
         )
-    draw_p_astro(figure.add_subplot(grid[0]), results, pens)
+    draw_p_astro(next(panels(figure, grid)), results, pens)
     return figure
 
 
@@ -197,6 +198,7 @@ def influence(result: Result) -> Sheet:
         max(0.17 * len(pulls), 1.2),
         title=result.name,
         left=1.5,
+        right=0.75,
         gaps=(0.12, 0),
         width_ratios=(16, 4, 0.5),
     )
@@ -218,5 +220,6 @@ def influence(result: Result) -> Sheet:
     for axes in (table, diagnostic):
         axes.set_ylim(len(pulls), 0)
     figure.colorbar(mesh, scale, label="pull [standard deviations]")
-    grid.update(right=0.9)
+    place_labels(scale, 0, -0.6)
+
     return figure

@@ -16,28 +16,31 @@ from gwcensus.outputs.result import Result
 
 _BANDS = "Curves are posterior predictive distributions at z = 0, and bands hold 90%."
 _REGIONS = "Ever lighter shades are the 1, 2 and 3 sigma regions, which hold 39%, 86% and 99%."
-_P_ASTRO = "Markers are the updated p_astro, and bars hold 90% of its values across the posterior."
 
 CAPTIONS = {
     "overview": f"The distribution of primary mass. {_BANDS} Beside it, each marginal event's "
     "p_astro as published and as updated, or with no such event the distribution of mass ratio.",
     "mass_spectra": f"Source-frame primary mass and mass ratio. {_BANDS}",
     "spin_spectra": f"The primary's spin magnitude and tilt, or the effective spin. {_BANDS}",
-    "rates": "The merger rate at z = 0, and the number of noise triggers expected among the events.",
-    "rate_redshift": "The comoving merger rate against redshift: its median and 90% band. "
-    "A flat curve is an assumption where the redshift model has no free parameter.",
-    "p_astro": f"The probability that each marginal event is real, before and after the population is taken into account. {_P_ASTRO}",
+    "rates": "The merger rate at z = 0, and the expected number of noise triggers.",
+    "rate_redshift": "The comoving merger rate against redshift: its median and 90% band. Where "
+    "the redshift model has no free parameter, its shape is an assumption.",
+    "p_astro": "The probability that each marginal event is real, before and after the population "
+    "is taken into account. Markers are the updated p_astro, and any bars hold 90% of its values "
+    "across the posterior.",
     "corner": f"The posterior of the hyper-parameters. {_REGIONS}",
     "predictive": "Posterior predictive checks: the detections that the population predicts, and "
     "the events, each taking part with the probability that it is real. Bands hold 90%. A p-value "
     "below 0.05 suggests that the model misses something.",
     "influence": f"How far each event moves each parameter's mean, for at most {events.MOST_ROWS} "
     "events, strongest first. A pull is withheld where reweighting cannot give the posterior "
-    "without that event: its Pareto k is beyond the dashed line, or it sets an edge of the population.",
+    "without the event: its Pareto k is beyond the dashed line, or it sets an edge of the "
+    "population.",
     "monte_carlo": "Left: the Monte Carlo variance of ln L across the posterior, which should fall "
-    "away before the cut at 1. Right: the information lost to it, by cause. The dashed line is the advised ceiling.",
-    "convergence": "Nested sampling runs from left to right. It has converged if ln L has levelled "
-    "off and the posterior's weight has returned to zero.",
+    "away before the cut at 1. Right: the information lost to it, by cause. The dashed line is the "
+    "advised ceiling.",
+    "convergence": "Nested sampling runs from left to right. It has converged if the posterior's "
+    "weight has returned to zero.",
     "event": "One event's posterior. For a marginal event, the first row shows the effect of the "
     "chance that it is noise (Eq. 14 of arXiv:1912.09708). The last row shows the effect of the "
     f"population (Eqs. 44 and 45). Masses are in the source frame. {_REGIONS}",
@@ -60,7 +63,7 @@ class Plot(NamedTuple):
 def gallery(results: Sequence[Result]) -> list[Plot]:
     """Nothing is drawn until it is asked for."""
     pen = pens(results)
-    found = [*_population(results, pen), *_corners(results, pen), *_diagnostics(results, pen)]
+    found = [*_population(results, pen), *_corners(results), *_diagnostics(results, pen)]
     return found + [
         Plot(f"events/{name}", "event", name, partial(events.event, result, name))
         for name, result in contrasts.featured(results).items()
@@ -68,8 +71,8 @@ def gallery(results: Sequence[Result]) -> list[Plot]:
 
 
 def _population(results: Sequence[Result], pen: Pens) -> Iterator[Plot]:
-    def plot(name: str, title: str, *recipe: object) -> Plot:
-        return Plot(name, name, title, partial(*recipe))  # type: ignore[arg-type]
+    def plot(name: str, title: str, draw: Callable[..., Sheet], *arguments: object) -> Plot:
+        return Plot(name, name, title, partial(draw, *arguments))
 
     yield plot("overview", "Overview", events.overview, results, pen)
     yield plot("mass_spectra", "Masses", population.spectra, results, pen, ["mass_1", "mass_ratio"])
@@ -83,20 +86,21 @@ def _population(results: Sequence[Result], pen: Pens) -> Iterator[Plot]:
         yield plot("p_astro", "p_astro before and after", events.p_astro, weighing, pen)
 
 
-def _corners(results: Sequence[Result], pen: Pens) -> Iterator[Plot]:
+def _corners(results: Sequence[Result]) -> Iterator[Plot]:
     """Two analyses at a time, since more sets of contours cannot be told apart."""
-    for shown in contrasts.pairs(results) or [tuple(results)]:
+    for shown in contrasts.pairs(results) if results[1:] else [results]:
         groups: dict[str, dict[str, None]] = {}
         for result in shown:
             for group, names in result.summary["parameter_groups"].items():
                 groups.setdefault(group, {}).update(dict.fromkeys(names))
         for group, members in groups.items():
-            title = f"{group.replace('_', ' ').capitalize()}: {' and '.join(each.name for each in shown)}"
+            analyses = " and ".join(each.name for each in shown)
+            title = f"{group.replace('_', ' ').capitalize()}: {analyses}"
             yield Plot(
                 f"corner_{group}_{shown[-1].name}",
                 "corner",
                 title,
-                partial(corner, shown, pen, list(members)),
+                partial(corner, shown, list(members)),
             )
 
 

@@ -36,15 +36,16 @@ def draw_spectrum(axes: Axes, results: Sequence[Result], pens: Pens, quantity: s
         top = 1.5 * max(*tops, *peaks)
         axes.set(yscale="log", ylim=(top * 3e-5, top), ylabel=r"$p(m_1)$ [$M_\odot^{-1}$]")
         axes.set_yticks([], minor=True)
-        plain_log(axes)
+        plain_log(axes, "x", min(ends), max(ends))
     else:
         # A band can diverge at an end of its range, which would flatten everything else.
         top = 1.05 * min(max(*tops, *peaks), 2.5 * max(peaks))
         axes.set(ylim=(0, top), ylabel=f"$p({label(quantity).symbol})$")
+        axes.locator_params(nbins=5)
 
 
 def _shade(results: Sequence[Result]) -> float:
-    return min(0.22, 0.5 / len(results))
+    return min(0.2, 0.3 / len(results))
 
 
 def rates(results: Sequence[Result], pens: Pens) -> Sheet:
@@ -56,13 +57,12 @@ def rates(results: Sequence[Result], pens: Pens) -> Sheet:
         if (values > 0).any():
             x, density = curve(np.log(values[values > 0]))
             rate.plot(np.exp(x), density * np.mean(values > 0), **pen.line)
-        counts = np.sort(result.samples["noise_count"])
+
         shares = np.linspace(0, 0.995, 200)
-        noise.plot(np.quantile(counts, shares), shares, **pen.line)
+        noise.plot(np.quantile(result.samples["noise_count"], shares), shares, **pen.line)
     ends = [each.summary["parameters"]["rate"] for each in results]
     if highest := max(end["q95"] for end in ends):
-        rate.set_xlim(max(min(end["q05"] for end in ends) / 3, highest / 1e4), 3 * highest)
-        plain_log(rate)
+        plain_log(rate, "x", max(min(end["q05"] for end in ends) / 3, highest / 1e4), 3 * highest)
     rate.set(xlabel=latex("rate"), ylabel=r"density in $\ln R$", ylim=(0, None))
     noise.set(
         xlabel="expected noise triggers",
@@ -76,13 +76,14 @@ def rates(results: Sequence[Result], pens: Pens) -> Sheet:
 def rate_redshift(results: Sequence[Result], pens: Pens) -> Sheet:
     """The median of R(z), and its 90% band."""
     figure, grid = sheet(results, (1, 1), 2.6, lines(results, pens))
-    axes = figure.add_subplot(grid[0])
+    axes, medians = next(panels(figure, grid)), []
     for result in results:
         (z, growth), pen = result.spectrum("redshift"), pens[result.name]
         curves = growth * result.samples["rate"].to_numpy()[: len(growth), None]
         band(axes, z, curves, pen, _shade(results))
-        axes.plot(z, np.median(curves, axis=0), **pen.line)
-    axes.set(
-        xlabel="redshift $z$", ylabel=f"$R(z)$ [${UNITS[RATE][1]}$]", yscale="log", xlim=(0, z[-1])
-    )
+        medians.append(np.median(curves, axis=0))
+        axes.plot(z, medians[-1], **pen.line)
+    axes.set(xlabel="redshift $z$", ylabel=f"$R(z)$ [${UNITS[RATE][1]}$]", xlim=(0, z[-1]))
+    if highest := np.max(medians):
+        plain_log(axes, "y", max(np.min(medians), highest / 1e4) / 4, 4 * highest)
     return figure

@@ -12,7 +12,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+from matplotlib.ticker import LogLocator, MaxNLocator
 
 from gwcensus.outputs.result import Result
 from gwcensus.population.samples import FloatArray
@@ -62,7 +62,7 @@ def pens(results: Sequence[Result]) -> Pens:
 
 def styled() -> AbstractContextManager[None]:
     """Our settings, whatever the user's matplotlibrc says."""
-    return matplotlib.style.context(["default", _SETTINGS])  # type: ignore[list-item]
+    return matplotlib.style.context(["default", _SETTINGS])
 
 
 class Sheet(Figure):
@@ -95,6 +95,7 @@ def sheet(
     title: str = "",
     width: float = WIDTH,
     left: float = 0.7,
+    right: float = 0.2,
     gaps: tuple[float, float] = (0.75, 0.65),
     below: float = 0.5,
     **grid: Any,
@@ -105,8 +106,7 @@ def sheet(
     matplotlib's layout engines would double the time that a figure takes.
     """
     rows, columns = shape
-    longest = max((len(text) for text, _ in legend), default=0)
-    across = max(min(int(width / (0.6 + 0.068 * longest)), len(legend)), 1)
+    across = _legend_columns([text for text, _ in legend], width)
     notice = textwrap.wrap(results[0].notice, int(width * 19))
     heading = 0.26 * bool(title)
     top = 0.25 + heading + 0.19 * -(-len(legend) // across)
@@ -125,16 +125,32 @@ def sheet(
     figure.text(
         0.5, 0.04 / total, "\n".join(notice), ha="center", va="bottom", size=6.5, color=GREY
     )
-    panel = (width - left - 0.2 - (columns - 1) * gaps[0]) / columns
+    panel = (width - left - right - (columns - 1) * gaps[0]) / columns
     return figure, figure.add_gridspec(
-        rows, columns, left=left / width, right=1 - 0.2 / width, bottom=bottom / total,
+        rows, columns, left=left / width, right=1 - right / width, bottom=bottom / total,
         top=1 - top / total, wspace=gaps[0] / panel, hspace=gaps[1] / height, **grid,
     )  # fmt: skip
 
 
+def _legend_columns(texts: list[str], width: float) -> int:
+    """As many as fit the width, in inches."""
+    sizes = np.array([0.5 + 0.06 * len(text) for text in texts])
+    counts = range(len(texts), 1, -1)
+    return next((n for n in counts if sum(map(max, np.array_split(sizes, n))) < width), 1)
+
+
 def panels(figure: Figure, grid: Any) -> Iterator[Axes]:
     """Axes in reading order, each made only when it is asked for."""
-    return (figure.add_subplot(grid[i]) for i in range(grid.nrows * grid.ncols))
+    for i in range(grid.nrows * grid.ncols):
+        yield place_labels(figure.add_subplot(grid[i]), 0.26, 0.42)
+
+
+def place_labels(axes: Axes, below: float, beside: float) -> Axes:
+    """Put the axis labels this many inches out, which saves measuring every tick."""
+    width, height = np.divide(axes.bbox.size, axes.figure.dpi)
+    axes.xaxis.set_label_coords(0.5, -below / height)
+    axes.yaxis.set_label_coords(-beside / width, 0.5)
+    return axes
 
 
 def lines(results: Sequence[Result], pens: Pens) -> list[tuple[str, dict[str, Any]]]:
@@ -148,17 +164,16 @@ def band(
     """Shade the central 90% of the curves, and return its upper edge."""
     low, high = np.quantile(curves, [0.05, 0.95], axis=0)
     axes.fill_between(x, low, high, color=pen.color, alpha=alpha, linewidth=0)
+    axes.plot(x, low, x, high, linewidth=0.5, alpha=0.8, **pen.line)
     return high
 
 
-def plain_log(axes: Axes) -> None:
-    """Make the x axis logarithmic, with ticks such as 5, 10, 20. Set its limits first."""
-    axes.set_xscale("log")
-    low, high = axes.get_xlim()
-    if high > 4 * low:
-        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 300 * low else (1,)))
-    else:
-        axes.xaxis.set_major_locator(matplotlib.ticker.MaxNLocator(4))
-    axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
-    axes.xaxis.set_minor_formatter(NullFormatter())
-    axes.xaxis.set_ticks([], minor=True)
+def plain_log(axes: Axes, which: str, low: float, high: float) -> None:
+    """Make the x or y axis logarithmic, with ticks such as 5, 10, 20."""
+    axes.set(**{f"{which}scale": "log", f"{which}lim": (low, high)})
+    steps = LogLocator(subs=(1, 2, 5) if high < 300 * low else (1,))
+    ticks = (steps if high > 6 * low else MaxNLocator(4)).tick_values(low, high)
+    axis = axes.xaxis if which == "x" else axes.yaxis
+    axis.set_ticks([tick for tick in ticks if low <= tick <= high])
+    axis.set_ticks([], minor=True)
+    axis.set_major_formatter("{x:g}")

@@ -9,26 +9,27 @@ from gwcensus.outputs.labels import interval, label, plain_unit
 from gwcensus.outputs.result import Result
 
 NOTABLE_P_ASTRO, NOTABLE_SHIFT, NOTABLE_NARROWING = 0.05, 0.25, 0.85
-MEASURED = 0.6
-"""A parameter counts as measured if its 90% interval is below this share of its prior's."""
 
 
 def headlines(result: Result) -> list[str]:
-    return [*_census(result), *_measured(result), *_p_astro(result), *_informed(result)]
+    return [*_census(result), *_shape(result), *_p_astro(result), *_informed(result)]
 
 
 def _named(name: str) -> str:
     return f"the {meaning} ({name})" if (meaning := label(name).meaning) else name
 
 
-def _value(name: str, quantiles: dict[str, float]) -> str:
-    low, median, high = (quantiles[level] for level in ("q05", "median", "q95"))
+def _value(name: str, low: float, median: float, high: float) -> str:
     digits = len(interval(low, median, high)[0].partition(".")[2])
-    return f"{median:.{digits}f} ({low:.{digits}f} to {high:.{digits}f}) {plain_unit(name)}".strip()
+    unit = plain_unit(name).replace(" ", "\N{NO-BREAK SPACE}")
+    return f"{median:z.{digits}f} ({low:z.{digits}f} to {high:z.{digits}f}) {unit}".strip()
 
 
 def _census(result: Result) -> Iterator[str]:
-    count, rate = len(result.p_astro), _value("rate", result.summary["parameters"]["rate"])
+    count, rate = (
+        len(result.p_astro),
+        _value("rate", *result.summary["parameters"]["rate"].values()),
+    )
     if result.marginal:
         real = f"About {result.p_astro['p_astro'].sum():.1f} of the {count} events are real."
     else:
@@ -36,21 +37,26 @@ def _census(result: Result) -> Iterator[str]:
     yield f"{real} The merger rate today is {rate}."
 
 
-def _measured(result: Result) -> Iterator[str]:
-    """Only under uniform priors, where a width says how much was learned."""
-    shares, parameters = {}, result.summary["parameters"]
-    for name in result.summary["free_parameters"]:
-        match result.about["priors"].get(name):
-            case {"uniform": [int() | float() as low, int() | float() as high]}:
-                shares[name] = (parameters[name]["q95"] - parameters[name]["q05"]) / (
-                    0.9 * (high - low)
-                )
-    order = sorted(shares, key=lambda name: shares[name])
-    if best := [name for name in order if shares[name] < MEASURED][:3]:
-        listed = "; ".join(f"{_named(name)}, {_value(name, parameters[name])}" for name in best)
-        yield f"Narrowest against their priors: {listed}."
-    if loose := [name for name in order if shares[name] > 0.9]:
-        yield f"The data hardly narrow the priors of {', '.join(loose)}."
+def _shape(result: Result) -> Iterator[str]:
+    """Percentiles of the population, which mean the same under every model."""
+    yield (
+        f"Half of all mergers have a primary below {_percentile(result, 'mass_1', 0.5)}, and 99% "
+        f"below {_percentile(result, 'mass_1', 0.99)}."
+    )
+    typical = [
+        f"{label(name).meaning} is {_percentile(result, name, 0.5)}"
+        for name in ("mass_ratio", "a_1", "chi_eff")
+        if name in result.spectra
+    ]
+    yield f"The median {', and the median '.join(typical)}."
+
+
+def _percentile(result: Result, name: str, share: float) -> str:
+    x, densities = result.spectrum(name)
+    areas = np.diff(x) * (densities[:, 1:] + densities[:, :-1]) / 2
+    cumulative = np.pad(areas.cumsum(axis=1), ((0, 0), (1, 0)))
+    values = [np.interp(share * row[-1], row, x) for row in cumulative]
+    return _value(name, *np.quantile(values, [0.05, 0.5, 0.95]))
 
 
 def _p_astro(result: Result) -> Iterator[str]:
@@ -96,22 +102,22 @@ def contrast(base: Result, other: Result) -> str:
     shifts = ((after.median() - before.median()) / before.std()).fillna(0)
     widths = (after.std() / before.std()).fillna(1)
     parts = [
-        f"{_named(name)} {'rises' if shifts[name] > 0 else 'falls'} from {_median(base, name)} to {_median(other, name)}"
+        f"{_named(name)} {'rises' if shifts[name] > 0 else 'falls'} "
+        f"from {_median(base, name)} to {_median(other, name)}"
         for name in shifts.abs().nlargest(2).index
         if abs(shifts[name]) >= NOTABLE_SHIFT
     ] or [f"no median moves by {NOTABLE_SHIFT} standard deviations"]
     name = np.log(widths).abs().idxmax()
     if not NOTABLE_NARROWING < widths[name] < 1 / NOTABLE_NARROWING:
-        parts.append(
-            f"the posterior of {name} is {abs(widths[name] - 1):.0%} {'wider' if widths[name] > 1 else 'narrower'}"
-        )
+        verb = "grows" if widths[name] > 1 else "shrinks"
+        parts.append(f"the uncertainty in {name} {verb} by {abs(widths[name] - 1):.0%}")
     return f"{opening}: {'; '.join(parts)}."
 
 
 def _cause(base: Result, other: Result, changed: list[str]) -> str:
     counts = [len(each.p_astro) for each in (base, other)]
     words = {
-        "events": f"{counts[1]} events for {counts[0]}"
+        "events": f"{counts[1]} events instead of {counts[0]}"
         if counts[0] != counts[1]
         else "other events",
         "weighting by p_astro": "events weighted by p_astro"

@@ -2,7 +2,7 @@
 
 import base64
 import io
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -22,8 +22,11 @@ MOST_FULL_SIZE = 100
 """With more figures than this, those of events are shrunk to keep the page small."""
 
 
-def write_report(results: Sequence[Result], folder: Path) -> None:
-    """Write report.html and tables.tex in `results/`, where the figures must already be."""
+def write_report(results: Sequence[Result], folder: Path, credits: Mapping[str, str]) -> None:
+    """Write report.html and tables.tex in `results/`, where the figures must already be.
+
+    `credits` says, by checksum, who made sample files that do not say so themselves.
+    """
     notice, summaries = results[0].notice, [each.summary for each in results]
     listed = [(table, tables.to_latex(table, notice)) for table in tables.tables(results)]
     write_text(folder / "tables.tex", "\n".join(latex for _, latex in listed))
@@ -57,6 +60,7 @@ def write_report(results: Sequence[Result], folder: Path) -> None:
         captions=CAPTIONS,
         embed=partial(_embed, folder / "figures", len(plots) > MOST_FULL_SIZE),
         featured=contrasts.featured(results),
+        credits=_credits(results, credits),
         priors=list(dict.fromkeys(name for each in results for name in each.about["priors"])),
     )
     write_text(folder / "report.html", page)
@@ -69,9 +73,23 @@ def _embed(figures: Path, crowded: bool, name: str) -> dict[str, Any]:
     width, height = (round(side * 0.8) for side in image.size)
     if crowded and name.startswith("events/"):
         image = image.resize((width, height))
-    image.quantize(256, Image.Quantize.FASTOCTREE).save(png := io.BytesIO(), "png")
+    image = image.quantize(256, Image.Quantize.FASTOCTREE)
+    image.putpalette(
+        [255 if value > 252 else value for value in image.getpalette() or ()]
+    )  # white stays white
+    image.save(png := io.BytesIO(), "png")
     data = base64.b64encode(png.getvalue()).decode()
     return {"src": f"data:image/png;base64,{data}", "width": width, "height": height}
+
+
+def _credits(results: Sequence[Result], known: Mapping[str, str]) -> dict[str, list[str]]:
+    """The events under each credit."""
+    found: dict[str, list[str]] = {}
+    for name, result in contrasts.featured(results).items():
+        event = result.about["events"][name]
+        credit = event.get("credit") or known.get(event.get("sha256"))
+        found.setdefault(credit or "No credit is recorded", []).append(name)
+    return found
 
 
 def _prior(prior: Any) -> str:

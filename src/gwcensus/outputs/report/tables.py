@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from gwcensus.outputs import contrasts
+from gwcensus.outputs.comparison import comparisons
 from gwcensus.outputs.labels import interval, latex, plain_unit
 from gwcensus.outputs.result import Result
 
@@ -42,6 +43,11 @@ def number(value: float | None, digits: int = 2) -> str:
     return "" if value is None or math.isnan(value) else f"{value:z.{digits}f}"
 
 
+def _with_error(row: Mapping[str, float | None], name: str) -> Cell:
+    value, error = number(row[name]), number(row[f"{name}_error"])
+    return Interval(value, error, error) if error else value
+
+
 def symbol(name: str) -> Symbol:
     unit = plain_unit(name)
     return Symbol(f"{name} [{unit}]" if unit else name, latex(name))
@@ -49,7 +55,14 @@ def symbol(name: str) -> Symbol:
 
 def tables(results: Sequence[Result]) -> list[Table]:
     return [
-        table for table in (_events(results), _p_astro(results), _parameters(results)) if table.rows
+        table
+        for table in (
+            _events(results),
+            _p_astro(results),
+            _parameters(results),
+            _comparisons(results),
+        )
+        if table.rows
     ]
 
 
@@ -69,7 +82,8 @@ def _events(results: Sequence[Result]) -> Table:
     return Table(
         "events",
         "The events, with their published p_astro. Source-frame masses, spin and redshift are "
-        f"medians and 90% intervals if the event is real, under the population of {', '.join(sources)}.",
+        "medians and 90% intervals if the event is real, under the population of "
+        f"{', '.join(sources)}.",
         [
             "Event",
             "Catalog",
@@ -98,8 +112,8 @@ def _p_astro(results: Sequence[Result]) -> Table:
             rows.append([name, *map(number, values)])
     return Table(
         "p_astro",
-        "The p_astro of each marginal event, as published and as each analysis updates it. The last "
-        "three columns belong to the largest analysis that holds the event: its value had the "
+        "The p_astro of each marginal event, as published and as each analysis updates it. The "
+        "last three columns belong to the largest analysis that holds the event: its value had the "
         "published p_astro assumed a flat or a log-flat population, and by Eq. 42 of "
         "arXiv:1912.09708 as printed, which omits the change in sensitive volume.",
         ["Event", "Published", *(each.name for each in weighing), "Flat", "Log-flat", "Eq. 42"],
@@ -114,11 +128,7 @@ def _parameters(results: Sequence[Result]) -> Table:
         for name in (*free, "rate", "rate_eq41", "noise_count")
         if any(name in each.summary["parameters"] for each in results)
     ]
-    errors = [number(each.summary["log_evidence_error"]) for each in results]
-    evidences = [
-        Interval(number(each.summary["log_evidence"]), error, error)
-        for each, error in zip(results, errors, strict=True)
-    ]
+    evidences = [_with_error(each.summary, "log_evidence") for each in results]
     return Table(
         "parameters",
         "Hyper-parameters and rates: medians and 90% intervals. The evidence, with its standard "
@@ -126,6 +136,26 @@ def _parameters(results: Sequence[Result]) -> Table:
         "events, p_astro, reference, selection and rate prior.",
         ["Parameter", *(each.name for each in results)],
         [*rows, [Symbol("ln evidence", r"$\ln\mathcal{Z}$"), *evidences]],
+    )
+
+
+def _comparisons(results: Sequence[Result]) -> Table:
+    return Table(
+        "comparisons",
+        "Models of the same data: the logarithms of the Bayes factor and of the ratio of "
+        "leave-one-out scores, with standard errors. Positive values favour the first. The scores "
+        "count only the events that neither analysis withholds.",
+        ["First", "Second", "ln Bayes factor", "ln score ratio", "Events scored"],
+        [
+            [
+                row["first"],
+                row["second"],
+                _with_error(row, "log_bayes_factor"),
+                _with_error(row, "loo_difference"),
+                str(row["loo_events"]),
+            ]
+            for row in comparisons(results)
+        ],
     )
 
 
