@@ -1,12 +1,51 @@
 """Settings of the `calibration` target, which analyses many mock catalogs."""
 
-from pydantic import Field
+from typing import Literal
 
+from pydantic import Field, PositiveFloat
+
+from gwcensus.config.analysis import PopulationChoice, Reference
 from gwcensus.config.base import Settings
+from gwcensus.config.priors import Distribution, Priors
+
+GWTC3_LIKE = {
+    "alpha": 3.4, "beta": 1.1, "mmin": 5.0, "mmax": 87.0,
+    "lam": 0.04, "mpp": 34.0, "sigpp": 3.6, "delta_m": 4.8,
+    "mu_chi": 0.28, "var_chi": 0.03, "xi_spin": 0.7, "sigma_spin": 1.0, "lamb": 2.9,
+}  # fmt: skip
+"""The default truth of mock catalogs, for the default models."""
+
+_FREE = {"alpha": (1.5, 4.5), "beta": (0, 4), "mu_chi": (0.25, 0.6), "lamb": (-2, 5)}
 
 
 class Calibration(Settings):
-    """Mock catalogs with known truth."""
+    """Mock catalogs with known truth, each drawn from the prior with which it is analysed."""
 
-    catalogs: int = Field(200, ge=1)
+    catalogs: int = Field(200, ge=1, le=100_000)
     """How many."""
+    batch: int = Field(25, ge=1)
+    """Catalogs per job. The result does not depend on it."""
+    signals: int = Field(30, ge=2)
+    """A catalog holds between a half and one and a half times this many signals."""
+    noise: int = Field(15, ge=0)
+    """The expected number of noise triggers in a catalog."""
+    samples: int = Field(1000, ge=10)
+    """Posterior samples of each trigger."""
+    injections: int = Field(20_000, ge=100)
+    """Found injections, made afresh for each catalog."""
+    effective_samples: int = Field(500, ge=20, le=10_000)
+    """The effective sample size to which each hyper-posterior is importance sampled."""
+    population: PopulationChoice = PopulationChoice()
+    """The models."""
+    priors: Priors = GWTC3_LIKE | {name: Distribution(uniform=r) for name, r in _FREE.items()}
+    """As in an analysis, with only a few parameters free. By default `alpha` in [1.5, 4.5], `beta`
+    in [0, 4], `mu_chi` in [0.25, 0.6] and `lamb` in [-2, 5], and the rest fixed near GWTC-3's
+    values. Giving this replaces all of that."""
+    constraints: list[str] = []
+    """As in an analysis."""
+    reference: Reference = "flat"
+    """The population under which the mock search computes its p_astro."""
+    rate_prior: Literal["jeffreys", "log_uniform"] = "jeffreys"
+    """As in an analysis. The true rate is drawn from it too."""
+    max_variance: PositiveFloat = 1.0
+    """As in an analysis."""

@@ -1,0 +1,76 @@
+"""A mock search: its noise triggers, and the p_astro that it publishes."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import softmax
+
+from gwcensus.population.checks import lattice, mass_reach, midpoints
+from gwcensus.population.fixed import Fixed, Range
+from gwcensus.population.reference import HIGH, LOW
+from gwcensus.population.samples import FloatArray
+from gwcensus.updates.draws import Universe
+from gwcensus.validation.measurement import Detector, normal_density
+
+NOISE_SLOPE = 20.0
+"""Noise triggers above an observed SNR fall as SNR^-20, where signals fall as about SNR^-3."""
+NOISE_CENTRES = np.array([np.log(30), 0.6, 0.5, 0.5, 0.0, 0.0])
+NOISE_WIDTHS = np.array([0.45, 0.35, 0.45, 0.6, 0.8, 1.1])
+"""Their other readings are normal: heavy binaries, with no preferred mass ratio or spin."""
+
+_LATTICE = lattice(4096, 7).T
+
+
+def draw_noise(count: int, rng: np.random.Generator) -> FloatArray:
+    """The data of noise triggers."""
+    loudness = rng.exponential(1 / NOISE_SLOPE, count)
+    return np.vstack([loudness, rng.normal(NOISE_CENTRES, NOISE_WIDTHS, (count, 6)).T])
+
+
+def noise_density(data: FloatArray) -> FloatArray:
+    """p(d|noise)."""
+    rest = normal_density(data[1:], NOISE_CENTRES, NOISE_WIDTHS)
+    return NOISE_SLOPE * np.exp(-NOISE_SLOPE * data[0]) * rest
+
+
+def signal_share(signal: FloatArray, noise: FloatArray) -> float:
+    """N_s/(N_s + N_n), from the posterior means of the expected counts under Jeffreys priors.
+
+    The share f then has the prior Beta(1/2, 1/2), and the likelihood Π[f·signal + (1 - f)·noise].
+    """
+    shares = np.sin(midpoints(0, np.pi / 2, 1000)) ** 2
+    log_likelihood = np.log(np.outer(shares, signal) + np.outer(1 - shares, noise)).sum(axis=1)
+    return float(shares @ softmax(log_likelihood))
+
+
+@dataclass(frozen=True)
+class Search:
+    """It knows its noise exactly, and believes that signals follow the reference population."""
+
+    detector: Detector
+    reference: Fixed
+
+    @cached_property
+    def masses(self) -> Range:
+        """Those that the reference population holds."""
+        return mass_reach(self.reference.prior) if self.reference.prior else (LOW, HIGH)
+
+    @cached_property
+    def vt(self) -> float:
+        """VT(Λ0) in Gpc³ yr, by quadrature."""
+        universe = Universe(self.detector.cosmology, self.detector.max_redshift)
+        grid = universe.candidates(*self.masses)
+        detected = self.detector.detection_probability(grid.columns)
+        return float(grid.weight @ (detected * self.reference(grid.columns)))
+
+    def signal_density(self, data: FloatArray) -> FloatArray:
+        """p(d|Λ0, detected) = ∫p(d|θ)·ρ(θ|Λ0)dθ/VT(Λ0), by quadrature."""
+        grids = (self.detector.integral(self.detector.posterior(d, _LATTICE)) for d in data.T)
+        return np.array([grid.weight @ self.reference(grid.columns) for grid in grids]) / self.vt
+
+    def p_astro(self, data: FloatArray) -> FloatArray:
+        """From the odds N_s·p(d|Λ0, detected)/(N_n·p(d|noise)), with the counts estimated."""
+        signal, noise = self.signal_density(data), noise_density(data)
+        share = signal_share(signal, noise)
+        return share * signal / (share * signal + (1 - share) * noise)
