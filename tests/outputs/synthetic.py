@@ -69,6 +69,16 @@ def _findings(rng, names, values, events, withheld, reliable, draws):
         spectra=flat,
         checks={"mass_1": Check(flat["mass_1"].positions, *curves, 0.4)},
         monte_carlo=monte_carlo | {"precision_from_selection": 0.03},
+        sensitivity=[
+            {"variation": "snr_threshold 9", "quantity": quantity, "baseline": 0.5, "value": 0.6}
+            | {"shift_sd": shift, "effective_samples": 900}
+            for quantity, shift in {
+                "alpha": 0.1,
+                "mmin": -0.3,
+                "mean_rate": None,
+                "p_astro b": None,
+            }.items()
+        ],
     )
 
 

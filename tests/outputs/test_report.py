@@ -11,6 +11,7 @@ from gwcensus.outputs.figures import density
 from gwcensus.outputs.figures.gallery import CAPTIONS, gallery, save_figures
 from gwcensus.outputs.labels import interval
 from gwcensus.outputs.report import headlines, tables
+from gwcensus.outputs.report.latex import to_latex
 from gwcensus.outputs.report.page import write_report
 
 ODD = "<i>$_^$&%#'"
@@ -94,19 +95,20 @@ def test_the_page_reports_what_the_results_hold(page):
 def test_latex_escapes_names(results):
     text = (results[0].folder.parent / "tables.tex").read_text(encoding="utf-8")
     assert r"\textless{}i\textgreater{}\$\_\textasciicircum{}\$\&\%\#' & 0.80 & 0.30" in text
-    assert text.count("-{}-config samples=released") == text.count(r"\caption") == 3
+    assert text.count("-{}-config samples=released") == text.count(r"\caption") == 4
+    assert r"snr\_threshold 9 & mmin -0.30 & +20\% & b +0.10 & 900" in text
 
 
 def test_a_large_latex_table_is_split_without_loss():
     rows = [[f"row{i}", *(f"c{i}x{j}y" for j in range(10))] for i in range(50)]
-    text = tables.to_latex(tables.Table("t", "Caption.", ["head"] * 11, rows), "")
+    text = to_latex(tables.Table("t", "Caption.", ["head"] * 11, rows), "")
     assert text.count(r"\begin{tabular}") == 4 and text.count(r"\label") == 1
     assert sorted(re.findall(r"c\d+x\d+y", text)) == sorted(c for row in rows for c in row[1:])
 
 
 def test_only_analyses_of_the_same_data_are_compared(results, tmp_path):
     assert "comparisons" not in [table.name for table in tables.tables(results)]
-    [row] = tables.tables([make(tmp_path, "one"), make(tmp_path, "two")])[-1].rows
+    [row] = tables.tables([make(tmp_path, "one"), make(tmp_path, "two")])[3].rows
     assert (row[0], row[1], row[2].median, row[4]) == ("one", "two", "0.00", "2")
 
 

@@ -1,5 +1,6 @@
 """The results table and warnings with which a run ends."""
 
+import math
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -18,23 +19,22 @@ MOST_EVENTS = 12
 
 def print_results(project: Path, analyses: Sequence[str]) -> None:
     """Print the finished analyses side by side, then their notes and warnings."""
-    # A log has no width to fit.
-    width = None if sys.stdout.isatty() else 120
-    console = Console(width=width, markup=False, highlight=False, emoji=False)
+    # A log has no width to fit, and is easier to search with each sentence on one line.
+    logged = not sys.stdout.isatty()
+    console = Console(width=120 if logged else None, markup=False, highlight=False, emoji=False)
     summaries = [read_summary(project, name) for name in analyses]
     for block in _blocks(summaries, console.width):
         console.print(_table(block))
     console.print(
         "Medians and 90% intervals. Masses in solar masses, rate per Gpc^3 per year.",
         style="dim",
-        soft_wrap=True,
     )
     for kind, style in {"notes": "dim", "warnings": "yellow"}.items():
         for text, names in grouped(summaries, kind).items():
             which = "" if len(names) == len(summaries) else f" ({', '.join(names)})"
-            console.print(f"{kind[:-1].title()}{which}: {text}", style=style, soft_wrap=True)
+            console.print(f"{kind[:-1].title()}{which}: {text}", style=style, soft_wrap=logged)
     for text in {each["notice"] for each in summaries} - {None}:
-        console.print(text, style="yellow", soft_wrap=True)
+        console.print(text, style="yellow", soft_wrap=logged)
 
 
 def grouped(summaries: Sequence[Summary], kind: str) -> dict[str, list[str]]:
@@ -49,7 +49,8 @@ def grouped(summaries: Sequence[Summary], kind: str) -> dict[str, list[str]]:
 def _blocks(summaries: list[Summary], width: int) -> list[list[Summary]]:
     """As many analyses at a time as fit the width."""
     column = 1 + max(19, *(len(each["analysis"]) for each in summaries))
-    count = max((width - 22) // column, 1)
+    blocks = math.ceil(len(summaries) / max((width - 22) // column, 1))
+    count = math.ceil(len(summaries) / blocks)
     return [summaries[start : start + count] for start in range(0, len(summaries), count)]
 
 

@@ -76,6 +76,11 @@ class Result:
         """The table of events.csv, indexed by event."""
         return _table(json.loads(self.array("gwcensus/events")))
 
+    @cached_property
+    def sensitivity(self) -> pd.DataFrame:
+        """Medians, the mean rate and p_astro under other references and SNR thresholds."""
+        return pd.DataFrame(self.summary["sensitivity"])
+
     def event(self, name: str, posterior: str = "informed") -> pd.DataFrame:
         """Equally weighted draws of one of an event's `POSTERIORS`."""
         if posterior not in POSTERIORS:

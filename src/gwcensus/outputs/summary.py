@@ -41,6 +41,7 @@ def summarise(
         "diagnostics": posterior.diagnostics,
         "monte_carlo": findings.monte_carlo,
         "predictive_p_values": {name: check.p_value for name, check in findings.checks.items()},
+        "sensitivity": findings.sensitivity,
         "about": about,
     }
 

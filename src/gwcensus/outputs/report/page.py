@@ -16,6 +16,7 @@ from gwcensus.outputs.console import grouped
 from gwcensus.outputs.figures.gallery import CAPTIONS, gallery
 from gwcensus.outputs.labels import label
 from gwcensus.outputs.report import headlines, tables
+from gwcensus.outputs.report.latex import to_latex
 from gwcensus.outputs.result import Result
 
 MOST_FULL_SIZE = 100
@@ -28,7 +29,7 @@ def write_report(results: Sequence[Result], folder: Path, credits: Mapping[str, 
     `credits` says, by checksum, who made sample files that do not say so themselves.
     """
     notice, summaries = results[0].notice, [each.summary for each in results]
-    listed = [(table, tables.to_latex(table, notice)) for table in tables.tables(results)]
+    listed = [(table, to_latex(table, notice)) for table in tables.tables(results)]
     write_text(folder / "tables.tex", "\n".join(latex for _, latex in listed))
 
     environment = jinja2.Environment(

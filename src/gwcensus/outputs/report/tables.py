@@ -1,12 +1,15 @@
 """The report's tables, as cells that can be written as HTML or LaTeX."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple
 
 from gwcensus.outputs import contrasts
 from gwcensus.outputs.comparison import comparisons
+from gwcensus.outputs.format import Row
 from gwcensus.outputs.labels import interval, latex, plain_unit
 from gwcensus.outputs.result import Result
 
@@ -54,16 +57,8 @@ def symbol(name: str) -> Symbol:
 
 
 def tables(results: Sequence[Result]) -> list[Table]:
-    return [
-        table
-        for table in (
-            _events(results),
-            _p_astro(results),
-            _parameters(results),
-            _comparisons(results),
-        )
-        if table.rows
-    ]
+    makers = _events, _p_astro, _parameters, _comparisons, _sensitivity
+    return [table for make in makers if (table := make(results)).rows]
 
 
 def _events(results: Sequence[Result]) -> Table:
@@ -159,41 +154,35 @@ def _comparisons(results: Sequence[Result]) -> Table:
     )
 
 
-_ESCAPES = str.maketrans(
-    {sign: f"\\{sign}" for sign in "&%$#_{}"}
-    | {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
-    # After \\, these two would start its arguments.
-    | {"[": "{[}", "*": "{*}"}
-)
-ROWS_PER_PAGE, COLUMNS_PER_PAGE = 36, 7
-
-
-def _latex(cell: Cell) -> str:
-    if isinstance(cell, Interval):
-        return f"${cell.median}^{{+{cell.up}}}_{{-{cell.down}}}$"
-    return (
-        cell.latex if isinstance(cell, Symbol) else cell.translate(_ESCAPES).replace("--", "-{}-")
+def _sensitivity(results: Sequence[Result]) -> Table:
+    rows: list[list[Cell]] = []
+    for result in results:
+        for variation, group in groupby(result.summary["sensitivity"], itemgetter("variation")):
+            moves = {row["quantity"]: row for row in group}
+            if any(not math.isclose(row["value"], row["baseline"]) for row in moves.values()):
+                rows.append([result.name, variation, *_largest_moves(moves)])
+    return Table(
+        "sensitivity",
+        "What another reference population or SNR threshold would change, found by reweighting: "
+        "the median that moves most, in standard deviations, the mean rate, and the p_astro that "
+        "moves most. Distrust a row with few effective samples.",
+        ["Analysis", "Variation", "Largest shift", "Mean rate", "p_astro", "Effective samples"],
+        rows,
     )
 
 
-def to_latex(table: Table, notice: str) -> str:
-    """Floats that need no package, as many as it takes for each to fit a page."""
-    return "\n".join(_floats(table, notice))
+def _largest_moves(moves: dict[str, Row]) -> list[str]:
+    rate = moves.pop("mean_rate")
+    shifts = {name: row["shift_sd"] for name, row in moves.items() if row["shift_sd"] is not None}
+    changes = {
+        name.removeprefix("p_astro "): row["value"] - row["baseline"]
+        for name, row in moves.items()
+        if name not in shifts
+    }
+    growth = f"{rate['value'] / rate['baseline'] - 1:+z.0%}"
+    return [_largest(shifts), growth, _largest(changes), f"{rate['effective_samples']:,}"]
 
 
-def _floats(table: Table, notice: str) -> Iterator[str]:
-    for left in range(1, len(table.header), COLUMNS_PER_PAGE):
-        for top in range(0, len(table.rows), ROWS_PER_PAGE):
-            header, *rows = (
-                [_latex(cell) for cell in (row[0], *row[left : left + COLUMNS_PER_PAGE])]
-                for row in (table.header, *table.rows[top : top + ROWS_PER_PAGE])
-            )
-            first = (left, top) == (1, 0)
-            caption = f"{table.caption if first else 'Continued.'} {notice}".strip()
-            yield r"\begin{table*}\centering\renewcommand{\arraystretch}{1.25}"
-            yield rf"\caption{{{_latex(caption)}}}" + rf"\label{{tab:{table.name}}}" * first
-            yield rf"\begin{{tabular}}{{l{'c' * (len(header) - 1)}}}\hline"
-            yield " & ".join(header) + r" \\ \hline"
-            yield from (" & ".join(row) + r" \\" for row in rows)
-            yield "\\hline\\end{tabular}\n\\end{table*}\n"
+def _largest(changes: dict[str, float]) -> str:
+    name = max(changes, key=lambda name: abs(changes[name]), default="")
+    return name and f"{name} {changes[name]:+z.2f}"
