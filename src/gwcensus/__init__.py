@@ -8,11 +8,17 @@ from gwcensus.errors import InputError
 if TYPE_CHECKING:
     from gwcensus.outputs.result import Result
     from gwcensus.pipeline.analysis import Analysis
+    from gwcensus.pipeline.scoring import score
     from gwcensus.population.model import model
 
-__all__ = ["Analysis", "InputError", "Result", "model"]
+__all__ = ["Analysis", "InputError", "Result", "model", "score"]
 
-_HOMES = {"Analysis": "pipeline.analysis", "Result": "outputs.result", "model": "population.model"}
+_HOMES = {
+    "Analysis": "pipeline.analysis",
+    "Result": "outputs.result",
+    "model": "population.model",
+    "score": "pipeline.scoring",
+}
 
 
 def __getattr__(name: str) -> Any:

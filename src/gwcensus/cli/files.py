@@ -6,6 +6,8 @@ from typing import Annotated, Any
 
 import typer
 
+from gwcensus.errors import InputError, suggest
+
 app = typer.Typer()
 
 File = Annotated[Path, typer.Argument(metavar="FILE", help="Posterior samples of one event.")]
@@ -53,6 +55,35 @@ def inspect(
 
 
 @app.command()
+def classify(
+    file: File,
+    label: Label = None,
+    mass_prior: MassPrior = None,
+    distance_prior: DistancePrior = None,
+    spin_prior: SpinPrior = None,
+    as_json: AsJson = False,
+) -> None:
+    """The probability of each default class (BNS, NSBH, BBH), if the event is real."""
+    from gwcensus.catalog.reweight import prepare
+    from gwcensus.catalog.table import Event
+    from gwcensus.config.project import default_classes
+    from gwcensus.population.cosmology import Cosmology
+    from gwcensus.updates.classes import class_populations, classify, evidences
+
+    event = Event(
+        file.stem, source=str(file), label=label,
+        mass_prior=mass_prior, distance_prior=distance_prior, spin_prior=spin_prior,
+    )  # fmt: skip
+    classes = default_classes()
+    evidence = evidences(prepare(file, event, Cosmology.tabulate(), 0), class_populations(classes))
+    if not any(evidence.values()):
+        raise InputError(
+            f"{file}: every sample lies outside the classes, which span 1 to 100 solar masses."
+        )
+    show(classify(evidence, classes), as_json)
+
+
+@app.command()
 def summarise(
     table: Annotated[Path, typer.Argument(help="An event table.")],
     output: Annotated[
@@ -70,7 +101,6 @@ def summarise(
     from gwcensus.catalog.download import fetch
     from gwcensus.catalog.summary import summarise
     from gwcensus.catalog.table import read_events
-    from gwcensus.errors import InputError, suggest
     from gwcensus.population.cosmology import Cosmology
     from gwcensus.seeds import derive_seed
 

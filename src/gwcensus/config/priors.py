@@ -52,13 +52,19 @@ class Distribution(Settings):
         return self
 
 
-def _kind(value: Any) -> str:
+def _kind(value: Any) -> str | None:
+    if value is None or isinstance(value, bool | list):
+        return None
     return "<distribution>" if isinstance(value, dict | Distribution) else "<number>"
 
 
 Prior = Annotated[
     Annotated[float, Tag("<number>")] | Annotated[Distribution, Tag("<distribution>")],
-    Discriminator(_kind),
+    Discriminator(
+        _kind,
+        custom_error_type="prior",
+        custom_error_message="write a number, or a distribution such as {uniform: [0, 1]}",
+    ),
 ]
 
 

@@ -12,7 +12,7 @@ from gwcensus.errors import InputError, suggest
 from gwcensus.inference.likelihood import Evaluation, Likelihood
 from gwcensus.pipeline import layout
 from gwcensus.pipeline.job import Job, planned
-from gwcensus.population.fixed import fixed_population
+from gwcensus.population.fixed import Fixed, fixed_population
 from gwcensus.population.population import Population
 from gwcensus.population.prior import Prior
 from gwcensus.population.samples import Samples
@@ -22,6 +22,8 @@ from gwcensus.population.samples import Samples
 class Analysis:
     settings: AnalysisSettings
     likelihood: Likelihood
+    injections: Samples
+    """The selection's injections, before any SNR threshold."""
     job: Job
 
     @classmethod
@@ -45,20 +47,19 @@ class Analysis:
             name: within(Samples.load(job.input("reweight", layout.slug(name))), limit)
             for name in p_astro
         }
-        selection = within(Samples.load(job.input("selection")), limit)
+        selection = injections = within(Samples.load(job.input("selection")), limit)
         if settings.snr_threshold:
             selection = selection.subset(selection.columns["snr"] > settings.snr_threshold)
-        populations = [each.population for each in (prior, reference.prior) if each]
         sets = {**events, f"selection {settings.selection}": selection}
         if problems := [
-            p for name, samples in sets.items() for p in lacks(name, samples, populations)
+            p for name, samples in sets.items() for p in lacks(name, samples, prior, reference)
         ]:
             raise InputError(*problems)
         likelihood = Likelihood(
             events, np.array(list(p_astro.values()), dtype=float), selection, prior, reference,
             settings.rate_prior, settings.max_variance, settings.bias_correction,
         )  # fmt: skip
-        return cls(settings, likelihood, job)
+        return cls(settings, likelihood, injections, job)
 
     @property
     def parameters(self) -> tuple[str, ...]:
@@ -74,9 +75,11 @@ def within(samples: Samples, max_redshift: float) -> Samples:
     return samples.subset(samples.columns["redshift"] <= max_redshift)
 
 
-def lacks(name: str, samples: Samples, populations: list[Population]) -> Iterator[str]:
-    """A message if the samples lack a spin that one of the populations needs."""
-    needed = dict.fromkeys(c for population in populations for c in population.coordinates)
+def lacks(name: str, samples: Samples, prior: Prior, reference: Fixed) -> Iterator[str]:
+    """A message if the samples lack a spin that the model or the reference needs."""
+    needed = dict.fromkeys(
+        c for each in (prior, reference.prior) if each for c in each.population.coordinates
+    )
     if missing := [column for column in needed if column not in samples.columns]:
         reason = samples.info.get("unavailable", {}).get(missing[0], "the file lacks it")
         yield (

@@ -41,9 +41,10 @@ def probes(prior: Prior, count: int, edges: float) -> list[Point]:
 
 
 def mass_reach(prior: Prior) -> tuple[float, float]:
-    """The lowest m2 and highest m1 that any population of the prior holds, from inside to 1%."""
-    masses, ratios = np.geomspace(LIGHTEST, HEAVIEST, 800), [0.1, 0.5, 0.9, 0.999]
-    mass_1, mass_ratio = (grid.ravel() for grid in np.meshgrid(masses, ratios))
+    """The lowest m2 and highest m1 that any population of the prior holds, from inside."""
+    # Equal masses find the edges of most models, and a lattice those of the rest.
+    u = np.vstack([np.column_stack([midpoints(0, 1, 1000), np.ones(1000)]), lattice(3000, 2)])
+    mass_1, mass_ratio = LIGHTEST * (HEAVIEST / LIGHTEST) ** u[:, 0], 0.999 * u[:, 1]
     columns = with_derived({"mass_1": mass_1, "mass_ratio": mass_ratio, "redshift": 0 * mass_1})
     held = np.zeros(len(mass_1), bool)
     for point in probes(prior, 32 if prior.names else 1, edges=0.7):
@@ -74,7 +75,7 @@ def _grids(kind: str, prior: Prior) -> Iterator[tuple[Columns, FloatArray]]:
     if kind == "redshift":
         yield {"redshift": np.linspace(0, 2, 50)}, np.eye(50)[0]
     elif kind == "mass":
-        low, high = np.log(mass_reach(prior)) + np.array([-0.02, 0.02])
+        low, high = np.log(mass_reach(prior)) + np.array([-0.2, 0.1])
         u = lattice(100_000, 2)
         mass_1 = np.exp(low + (high - low) * u[:, 0])
         span = 1 - np.exp(low) / mass_1

@@ -11,6 +11,8 @@ from gwcensus.population.shapes import Value, integrate, normal, power_law, tape
 PEAK_LIMIT = 100.0
 """Where the peaks of the models up to GWTC-3 end."""
 GWTC4_LIMIT = 300.0
+NARROWEST = 0.01
+"""The least width of a peak, in solar masses. No set of samples resolves a narrower one."""
 
 
 class _Part(NamedTuple):
@@ -39,6 +41,7 @@ def _broken_slope(
 
 
 def _peak(share: Value, mean: Value, sd: Value, low: Value, high: Value = PEAK_LIMIT) -> _Part:
+    sd = np.maximum(sd, NARROWEST)
     centre = np.clip(mean, low, high)
     span = np.maximum(low, centre - 6 * sd), np.minimum(high, centre + 6 * sd)
     return _Part(share, lambda m: normal(m, mean, sd, low, high), *span)

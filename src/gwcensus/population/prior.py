@@ -173,7 +173,7 @@ class Prior:
                     "the constraints reject nearly all of the prior. Narrow the priors to where "
                     "they hold; Beta spins need var_chi below about mu_chi²."
                 )
-            cube = rng.random((max(count, 20_000), len(self.axes)))
+            cube = rng.random((max(count, 500, tried), len(self.axes)))
             kept = np.vstack([kept, cube[self.keeps(self.transform(cube))]])
             tried += len(cube)
         return kept[:count], len(kept) / tried

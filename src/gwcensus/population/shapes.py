@@ -13,7 +13,7 @@ from scipy.special import erfc, gammaln
 Value = Any
 """A number, an array, or the compiler's stand-in for either."""
 
-_TINY = 1e-30  # keeps 0/0 out of places where a density vanishes, in single precision too
+_TINY = 1e-30  # a normal with less than this inside its range fades out, and is never 0/0
 
 
 def _within(x: Value, low: Value, high: Value, density: Value) -> Value:
@@ -58,15 +58,26 @@ def beta_density(x: Value, mean: Value, variance: Value, high: Value) -> Value:
     )
 
 
-def _rise(x: Value) -> Value:
-    return 1 / (1 + np.exp((1 - 2 * x) / (x * (1 - x))))
+def _progress(m: Value, low: Value, width: Value) -> Value:
+    return np.clip((m - low) / width, 1e-6, 1 - 1e-6)
+
+
+def _depth(x: Value) -> Value:
+    """1/x - 1/(1 - x), so that S = 1/(1 + exp(depth))."""
+    return (1 - 2 * x) / (x * (1 - x))
 
 
 def taper(m: Value, low: Value, width: Value) -> Value:
     """S(m): 0 below `low`, 1 above low + width, and between them 1/(1 + exp(1/x - 1/(1-x))),
     with x = (m - low)/width."""
-    x = np.clip((m - low) / width, 1e-3, 1 - 1e-3)
-    return np.where(m >= low, np.where(m >= low + width, 1, _rise(x)), 0)
+    rising = 1 / (1 + np.exp(_depth(_progress(m, low, width))))
+    return np.where(m >= low, np.where(m >= low + width, 1, rising), 0)
+
+
+def _taper_ratio(t: Value, x: Value) -> Value:
+    """S(t)/S(x) for t ≤ x, also where both underflow."""
+    shift = np.maximum(_depth(x) - 20, 0)
+    return (1 + np.exp(_depth(x) - shift)) / (1 + np.exp(_depth(t) - shift))
 
 
 def _gauss(count: int) -> tuple[Any, Any]:
@@ -96,7 +107,7 @@ def _taper_rules(count: int = 14) -> tuple[list[tuple[Any, Any]], Any]:
     for x in (points + 1) / 2:
         start = 1 / (1 / x + 14)  # S is a millionth of S(x) there
         t = start + (x - start) * nodes
-        rules.append((t, (x - start) * weights * _rise(t) / (x**2 * _rise(x))))
+        rules.append((t, (x - start) * weights * _taper_ratio(t, x) / x**2))
     return rules, np.linalg.inv(polynomial.polyvander(points, count - 1))
 
 
@@ -119,8 +130,8 @@ def tapered_power_law(m: Value, index: Value, low: Value, width: Value, high: Va
             total = total * u + coefficient
         return total
 
-    x = np.clip((high - low) / width, 0, 1)
-    inside = width * x**2 * taper(high, low, width) * np.exp(ln_factor(x))
-    above = width * np.exp(ln_factor(1.0)) + top * _power_integral(index, high / top)
-    area = np.where(high >= top, above, np.maximum(inside, _TINY))
-    return np.where(m >= low, (m / top) ** index * taper(m, low, width) / area, 0)
+    x = _progress(high, low, width)
+    inside = _taper_ratio(_progress(m, low, width), x) * np.exp(-ln_factor(x)) / (width * x**2)
+    area = width * np.exp(ln_factor(1.0)) + top * _power_integral(index, high / top)
+    shape = np.where(high >= top, taper(m, low, width) / area, inside)
+    return np.where(m >= low, (m / top) ** index * shape, 0)

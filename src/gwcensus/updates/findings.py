@@ -1,14 +1,14 @@
 """Everything that follows from one hyper-posterior, gathered as plain data."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from gwcensus.config.project import SourceClass
 from gwcensus.inference.likelihood import Likelihood
-from gwcensus.population.samples import Columns, FloatArray, quantiles
+from gwcensus.population.samples import Columns, FloatArray, Samples, quantiles
 from gwcensus.updates import classes as classing
 from gwcensus.updates.draws import Source, Universe
 from gwcensus.updates.events import DRAWS, Weighted, event_posteriors, intervals
@@ -17,6 +17,7 @@ from gwcensus.updates.monte_carlo import error_statistics, mean_weights
 from gwcensus.updates.p_astro import p_astro_table
 from gwcensus.updates.predictive import Check, predictive_checks
 from gwcensus.updates.rates import draw_rates
+from gwcensus.updates.sensitivity import other_references, other_thresholds, sensitivity_table
 from gwcensus.updates.spectra import Spectrum, spectra
 from gwcensus.updates.terms import Terms
 
@@ -38,13 +39,18 @@ class Findings:
     """Of the first `FEW` posterior samples."""
     checks: dict[str, Check]
     monte_carlo: dict[str, Any]
+    sensitivity: list[dict[str, Any]] = field(default_factory=list)
 
 
 def find(
     likelihood: Likelihood, values: FloatArray, refits: dict[str, FloatArray], universe: Universe,
     classes: Mapping[str, SourceClass], live_time: float | None, rng: np.random.Generator,
+    simulated: tuple[Samples, float] | None = None,
 ) -> Findings:  # fmt: skip
-    """`values` are the posterior samples in random order, and `refits` those without one event."""
+    """`values` are the posterior samples in random order, and `refits` those without one event.
+
+    `simulated` holds a simulated selection's injections, uncut, and the SNR threshold.
+    """
     prior, terms = likelihood.prior, Terms.at(likelihood, values)
     samples = dict(zip(prior.names, values.T, strict=True)) | draw_rates(terms, live_time, rng)
     samples |= {
@@ -53,7 +59,12 @@ def find(
         "variance": terms.variances.sum(axis=1),
     }
     growth = universe.volumes(prior, values) / universe.volume(likelihood.reference)
-    p_astro = p_astro_table(likelihood, terms, growth)
+    presets = dict(other_references(likelihood, terms))
+    p_astro = p_astro_table(terms, presets, growth)
+    variations = {f"reference {name}": moved for name, moved in presets.items()}
+    if simulated:
+        thresholds = other_thresholds(likelihood, values, terms, *simulated)
+        variations |= {f"snr_threshold {level:g}": moved for level, moved in thresholds}
 
     many, many_terms = values[:MANY], terms.rows(slice(MANY))
     means = mean_weights(likelihood, many, many_terms.counts)
@@ -78,6 +89,7 @@ def find(
         spectra(prior, values[:FEW], universe.max_redshift),
         predictive_checks(likelihood, values[:FEW], terms.rows(slice(FEW)), rng),
         error_statistics(likelihood, many, many_terms, means),
+        sensitivity_table(likelihood, values, terms, variations),
     )  # fmt: skip
 
 

@@ -79,10 +79,33 @@ def error_statistics(
         "accuracy": accuracy,
         "mean_variance": float(variance.mean()),
         "mean_covariance": float(covariances.sum(axis=1).mean()),
+        "log_evidence_error": _evidence_error(likelihood, counts.mean(axis=0), means),
         "share_near_cut": float(near_cut.mean()),
         "precision_from_selection": float(shares[-1]),
         "precision_by_event": dict(zip(likelihood.events, shares[:-1].tolist(), strict=True)),
     }
+
+
+def _evidence_error(
+    likelihood: Likelihood, counts: FloatArray, means: Sequence[FloatArray]
+) -> float:
+    """The error of ln L averaged over the posterior, that of the reference's integrals included.
+
+    It is the root of mean C_nm, with c(Λ,Λ') - c(Λ,Λ0) - c(Λ0,Λ') + c(Λ0,Λ0) in place of c.
+    """
+    variance = 0.0
+    for whole, held, count, mean in zip(
+        likelihood.sets, likelihood.sums.sets, counts, means, strict=True
+    ):
+        weights, overlapping = (s.weight * likelihood.reference(s.columns) for s in (whole, held))
+        if (total := weights.sum()) > 0:
+            variance += (
+                count**2 * (weights @ weights) / total**2 - 2 * count * (mean @ overlapping) / total
+            )
+        else:
+            variance -= count**2 / whole.drawn  # a constant stands in for this Z(Λ0)
+        variance += mean @ mean
+    return float(np.sqrt(max(variance, 0)))
 
 
 def _cure(names: list[str], shares: FloatArray, target: float, likelihood: Likelihood) -> str:

@@ -25,10 +25,6 @@ class Terms:
         sums = np.array([likelihood.sums(row) for row in values])
         return cls(likelihood.catalog, sums[..., 0], sums[..., 1])
 
-    def under(self, reference: FloatArray) -> "Terms":
-        """The same, had the published p_astro been computed under another reference population."""
-        return replace(self, catalog=self.catalog._replace(reference=reference))
-
     def rows(self, index: Any) -> "Terms":
         return replace(self, integrals=self.integrals[index], squares=self.squares[index])
 

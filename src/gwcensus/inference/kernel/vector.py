@@ -27,7 +27,7 @@ def _fit(function: Callable[[Any], Any], degree: int, low: float, high: float) -
 _LN2 = float(np.log(2))
 _EXP2 = _fit(lambda f: _LN2 * exprel(_LN2 * f), 3, -0.5, 0.5)  # (2^f - 1)/f
 _LOG = _fit(lambda f: np.log1p(f) / f, 7, np.sqrt(0.5) - 1, np.sqrt(2) - 1)  # ln(1 + f)/f
-_ERFC = _fit(lambda t: erfcx(2 / t - 2) / t, 7, 0.15, 1)  # erfc(x)·exp(x²)/t at t = 2/(2 + x)
+_ERFC = _fit(lambda t: erfcx(2 / t - 2) / t, 9, 0.15, 1)  # erfc(x)·exp(x²)/t at t = 2/(2 + x)
 
 
 class Arithmetic:

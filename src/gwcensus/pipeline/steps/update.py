@@ -33,8 +33,10 @@ def run(job: Job) -> None:
     }
     live_time = analysis.likelihood.selection.info.get("live_time")
     rng = np.random.default_rng(derive_seed(settings["seed"], "update"))
+    threshold = analysis.settings.snr_threshold
+    simulated = (analysis.injections, threshold) if threshold else None
     findings = find(
-        analysis.likelihood, posterior.values, refits, universe, classes, live_time, rng
+        analysis.likelihood, posterior.values, refits, universe, classes, live_time, rng, simulated
     )
     write_results(job.output.parent, findings, posterior, _about(job, analysis, universe))
 

@@ -1,0 +1,135 @@
+"""The compiled sums against the same models evaluated by numpy in double precision."""
+
+import numpy as np
+import pytest
+from scipy import special
+from toy import SIMPLE, prior_of, toy_likelihood
+
+from gwcensus import InputError
+from gwcensus.inference.kernel.sums import Sums
+from gwcensus.pipeline.layout import ROOT
+from gwcensus.population.checks import probes
+from gwcensus.population.population import BUILT_IN
+
+CHOICES = [
+    {"mass": "power_law_peak", "spin": "beta_tilt", "redshift": "power_law"},
+    {"mass": "truncated_power_law", "spin": "separate_beta_tilt", "redshift": "madau_dickinson"},
+    {"mass": "broken_power_law", "spin": "normal_tilt"},
+    {"mass": "broken_power_law_peak", "spin": "separate_normal_tilt"},
+    {"mass": "power_law_two_peaks", "spin": "gaussian_chi_eff"},
+    {"mass": "broken_power_law_two_peaks", "spin": "none"},
+    {"spin": f"{ROOT / 'config/models.py'}:spin_by_mass_ratio"},
+]
+
+
+def test_every_built_in_model_is_tried():
+    assert {name for kind in BUILT_IN.values() for name in kind} <= {
+        name for c in CHOICES for name in c.values()
+    }
+
+
+def assert_agrees(likelihood, count=40):
+    """Wherever the kernel gives a value it is right, and where it gives none, little is lost."""
+    prior, compared = likelihood.prior, 0
+    for point in probes(prior, count, edges=0.1):
+        fast = likelihood.sums(np.array([point[name] for name in prior.names]))
+        exact = likelihood.integrals(
+            lambda columns, point=point: prior.population.density(columns, point)
+        )
+        held = fast[:, 0] > 0
+        assert fast[held] == pytest.approx(exact[held], rel=1e-3)
+        assert (exact[~held, 0] < 1e-15 * likelihood.catalog.reference[~held]).all()
+        compared += held.sum()
+    assert compared > count
+
+
+@pytest.mark.parametrize("models", CHOICES, ids=lambda models: "-".join(models.values())[-40:])
+def test_compiled_models_match_double_precision(models):
+    assert_agrees(toy_likelihood(prior_of(**models)))
+
+
+def test_a_free_amax_and_the_singular_indices_are_ordinary():
+    assert_agrees(toy_likelihood(prior_of({"amax": {"uniform": [0.6, 1]}})))
+    likelihood = toy_likelihood(prior_of())
+    point = probes(likelihood.prior, 1, 0)[0] | {"alpha": 1, "beta": -1, "delta_m": 0, "mmin": 4}
+    fast = likelihood.sums(np.array([point[name] for name in likelihood.prior.names]))
+    nearby = point | {"alpha": 1.00001, "beta": -0.99999, "delta_m": 1e-5}
+    density = likelihood.prior.population.density
+    assert fast == pytest.approx(
+        likelihood.integrals(lambda columns: density(columns, nearby)), rel=1e-3
+    )
+
+
+EXPRESSIONS = {
+    "signs": lambda m, q, a, b: (
+        9 - (a - 6) * np.exp(-b * q) * (q - 0.5) * (1 - a) / 99 + (q - b) ** 3 / 99
+    ),
+    "powers": lambda m, q, a, b: (
+        (2 + a * a) ** q * q ** (b * q) * (m / (9 + b)) ** -2 * np.sqrt(m + b)
+    ),
+    "logarithms": lambda m, q, a, b: (
+        np.log1p(m * a**2) + np.log10(2 * m + b) + np.logaddexp(a * q, b)
+    ),
+    "tests": lambda m, q, a, b: (
+        np.where((m > 9 * b) | ~(q < a), np.clip(a * q, 0.1, None), 2) * (m != a) + (a > 1)
+    ),
+    "library": lambda m, q, a, b: (
+        3 + np.sin(a * q) + np.tanh(b - q) + np.exp(-special.gammaln(3 + b * q))
+    ),
+    "special": lambda m, q, a, b: (
+        2 + special.erf(a - q) + special.ndtr(b * q) * special.expit(a * m)
+    ),
+    "mixture": lambda m, q, a, b: (
+        m**a * (np.exp(-b * q) + 2 * q**b) / (1 + np.abs(a - q)) * np.interp(q, [0, 1], [1, 2])
+    ),
+    "constant": lambda m, q, a, b: 1 + a**2 + b**2,
+}
+
+
+def sums_of(expression):
+    prior = prior_of({"alpha": {"uniform": [-2, 5]}, "mmin": 4, "mmax": 70, "lamb": 0}, **SIMPLE)
+    sets = toy_likelihood(prior, size=100).sets
+
+    def density(columns, point):
+        return expression(columns["mass_1"], columns["mass_ratio"], point["alpha"], point["beta"])
+
+    return Sums(sets, prior, density), sets, density
+
+
+@pytest.mark.parametrize("name", EXPRESSIONS)
+def test_any_elementwise_numpy_compiles(name):
+    sums, sets, density = sums_of(EXPRESSIONS[name])
+    for a, b in [(0.3, 1.7), (2.0, 0.0), (-1.5, 3.0)]:
+        terms = [s.weight * density(s.columns, {"alpha": a, "beta": b}) for s in sets]
+        assert sums(np.array([a, b])) == pytest.approx(
+            np.array([(w.sum(), w @ w) for w in terms]), rel=1e-4
+        )
+        held, w = sums.sets[0], sums.terms(np.array([a, b]))[0] / sums.kernel.scale[0]
+        assert w == pytest.approx(
+            held.weight * density(held.columns, {"alpha": a, "beta": b}), rel=1e-4
+        )
+
+
+def test_sums_that_leave_single_precision_are_never_reported_as_numbers():
+    sums, *_ = sums_of(lambda m, q, a, b: np.exp(a * (1 + q)))
+    assert np.isnan(sums(np.array([200.0, 0]))).all()
+    assert not sums(np.array([-200.0, 0])).any()
+
+
+@pytest.mark.parametrize(
+    ("body", "advice"),
+    [
+        ("1.0 if x > 1 else 2 * a_1", "np.where"),
+        ("math.exp(x) + a_1", "numpy's functions"),
+        ("stats.norm.pdf(a_1, x)", "scipy.stats"),
+        ("np.interp(a_1 * x, [0, 1], [1, 1])", "`interp` cannot be applied"),
+    ],
+)
+def test_what_cannot_compile_is_explained_at_its_line(tmp_path, body, advice):
+    source = (
+        f"import math, numpy as np\nfrom scipy import stats\ndef f(a_1, x):\n    return {body}\n"
+    )
+    (tmp_path / "mine.py").write_text(source)
+    prior = prior_of({"x": {"uniform": [0, 2]}}, spin=f"{tmp_path / 'mine.py'}:f")
+    with pytest.raises(InputError, match=f"mine.py, line 4 .*{advice}"):
+        _ = toy_likelihood(prior).sums

@@ -1,0 +1,60 @@
+import pytest
+from toy import prior_of
+
+from gwcensus import InputError
+from gwcensus.pipeline.layout import ROOT
+from gwcensus.population.checks import check_user_models, mass_reach
+
+
+def check(tmp_path, kind, source, priors=None):
+    (tmp_path / "mine.py").write_text(f"import numpy as np\n{source}\n")
+    priors = {"x": {"uniform": [1, 2]}} if priors is None else priors
+    check_user_models(prior := prior_of(priors, **{kind: f"{tmp_path / 'mine.py'}:f"}))
+    return prior
+
+
+def test_the_example_is_a_density_with_its_own_priors():
+    prior = prior_of(spin=f"{ROOT / 'config/models.py'}:spin_by_mass_ratio")
+    check_user_models(prior)
+    assert "slope" in prior.names
+
+
+@pytest.mark.parametrize(
+    ("kind", "source"),
+    [
+        ("spin", "def f(a_1, x): return (x + 1) * a_1**x"),
+        ("spin", "def f(cos_tilt_1, mass_ratio, x): return (1 + mass_ratio * cos_tilt_1 / x) / 2"),
+        ("redshift", "def f(redshift, x): return np.exp(-x * redshift)"),
+        (
+            "mass",
+            "def f(mass_1, mass_ratio, x):\n"
+            " return (abs(mass_1 - 19) < 10) * (mass_ratio > 0.5) / 10",
+        ),
+    ],
+)
+def test_a_normalised_model_passes(tmp_path, kind, source):
+    assert "x" in check(tmp_path, kind, source).names
+
+
+@pytest.mark.parametrize(
+    ("kind", "source", "message"),
+    [
+        ("spin", "def f(a_1, x): return a_1**x", "integrates to 0.[345]"),
+        ("spin", "def f(a_1, x): return 1 + 9 * x * (a_1 - 0.5)", "is negative"),
+        ("spin", "def f(a_1, x): return np.sqrt(a_1 - x)", "NaN"),
+        ("spin", "def f(a_1, x): return a_1 * y", r"mine.py, line 2 .*name 'y' is not defined"),
+        ("spin", "def g(a_1, x): return 1", "no function 'f'"),
+        ("spin", "def f(a_1, x) return 1", "cannot load"),
+        ("spin", "def f(a_1, x, y): return 1", "y has no prior"),
+        ("redshift", "def f(redshift, x): return x + redshift", "at z = 0"),
+        ("redshift", "def f(mass_1, x): return 1", "may take only redshift"),
+    ],
+)
+def test_a_faulty_model_is_explained(tmp_path, kind, source, message):
+    with pytest.raises(InputError, match=message):
+        check(tmp_path, kind, source)
+
+
+def test_the_reach_of_a_prior_is_that_of_its_widest_population():
+    priors = {"mmin": {"uniform": [2.5, 9]}, "mmax": {"uniform": [30, 140]}}
+    assert mass_reach(prior_of(priors)) == pytest.approx((2.5, 140), rel=0.01)

@@ -1,0 +1,70 @@
+"""Small catalogs of weighted samples, and an independent evaluation of their likelihood."""
+
+import numpy as np
+
+from gwcensus.config.analysis import PopulationChoice
+from gwcensus.inference.likelihood import Likelihood
+from gwcensus.population.fixed import fixed_population
+from gwcensus.population.population import Population
+from gwcensus.population.prior import Prior
+from gwcensus.population.samples import Samples
+
+# Two free parameters, so that a grid gives the posterior.
+SIMPLE = {"mass": "truncated_power_law", "spin": "none"}
+SIMPLE_PRIORS = {
+    "alpha": {"uniform": [-2, 5]},
+    "beta": {"uniform": [-1, 5]},
+    "mmin": 4,
+    "mmax": 70,
+    "lamb": 0,
+}
+
+
+def prior_of(priors=None, constraints=(), **models):
+    return Prior.build(Population.choose(PopulationChoice(**models)), priors or {}, constraints)
+
+
+def cloud(rng, mass_1, count):
+    """Samples around given primary masses, with uneven weights."""
+    columns = {
+        "mass_1": mass_1 * np.exp(0.15 * rng.standard_normal(count)),
+        "mass_ratio": rng.beta(4, 1.3, count),
+        "redshift": rng.uniform(0.02, 0.9, count),
+        **{f"a_{i}": rng.beta(1.2, 2, count) for i in (1, 2)},
+        **{f"cos_tilt_{i}": rng.uniform(-1, 1, count) for i in (1, 2)},
+    }
+    return Samples(columns, rng.uniform(0.5, 2, count) * columns["mass_1"] / count, count)
+
+
+def toy_likelihood(prior, p_astro=(1, 1, 0.9, 0.6, 1, 0.3), size=700, seed=0, **options):
+    rng = np.random.default_rng(seed)
+    masses = [12, 30, 35, 20, 9, 45, 25, 16][: len(p_astro)]
+    events = {f"E{i}": cloud(rng, mass, size + 37 * i) for i, mass in enumerate(masses)}
+    found = cloud(rng, np.exp(rng.uniform(np.log(4), np.log(90), 10 * size)), 10 * size)
+    selection = Samples(found.columns, found.weight * found.columns["mass_1"] / 100, 50 * size)
+    reference = fixed_population("flat")
+    return Likelihood(events, np.array(p_astro, float), selection, prior, reference, **options)
+
+
+def direct(likelihood, point):
+    """ln L and the r_i, straight from Eq. 40."""
+    ratios = []
+    for samples in likelihood.sets:
+        top = samples.weight * likelihood.prior.population.density(samples.columns, point)
+        bottom = samples.weight * likelihood.reference(samples.columns)
+        ratios.append(top.sum() / bottom.sum())
+    signal = likelihood.p_astro * np.array(ratios[:-1]) / ratios[-1]
+    factors = signal + (1 - likelihood.p_astro)
+    power = {"jeffreys": 0.5, "log_uniform": 0}[likelihood.rate_prior]
+    return np.log(factors).sum() - power * np.log(ratios[-1]), signal / factors
+
+
+def grid_posterior(likelihood, side=40):
+    """Midpoints of a grid over two free parameters, their posterior weights, and ln evidence."""
+    axis = (np.arange(side) + 0.5) / side
+    values = likelihood.prior.transform(np.array(np.meshgrid(axis, axis)).reshape(2, -1).T)
+    logs = np.array(
+        [likelihood.evaluate(likelihood.prior.point(row)).log_likelihood for row in values]
+    )
+    weights = np.exp(logs - logs.max())
+    return values, weights / weights.sum(), logs.max() + np.log(weights.mean())
