@@ -31,6 +31,14 @@ def simulate(
         list[str] | None,
         typer.Option(metavar="NAME=VALUE", help="A true hyper-parameter. May be repeated."),
     ] = None,
+    reference: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="The population behind the p_astro: flat, log_flat or truth. By default the "
+            "analysis's own, or else the truth.",
+        ),
+    ] = None,
 ) -> None:
     """Write a project with a mock catalog whose truth is known.
 
@@ -40,7 +48,7 @@ def simulate(
 
     truth = simulate(
         folder, signals=signals, noise=noise, exact=exact, samples=samples, injections=injections,
-        seed=seed, configfile=configfile, analysis=analysis,
+        seed=seed, configfile=configfile, analysis=analysis, reference=reference,
         parameters=dict(map(_assignment, true or [])),
     )  # fmt: skip
     real = [event["real"] for event in truth["events"].values()]

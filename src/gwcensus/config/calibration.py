@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field, PositiveFloat
 
-from gwcensus.config.analysis import PopulationChoice, Reference
+from gwcensus.config.analysis import FixedPopulation, PopulationChoice, Reference
 from gwcensus.config.base import Settings
 from gwcensus.config.priors import Distribution, Priors
 
@@ -43,8 +43,9 @@ class Calibration(Settings):
     values. Giving this replaces all of that."""
     constraints: list[str] = []
     """As in an analysis."""
-    reference: Reference = "flat"
-    """The population under which the mock search computes its p_astro."""
+    reference: Reference = FixedPopulation(parameters=GWTC3_LIKE)
+    """The population under which the mock search computes its p_astro. By default, one like
+    GWTC-3's."""
     rate_prior: Literal["jeffreys", "log_uniform"] = "jeffreys"
     """As in an analysis. The true rate is drawn from it too."""
     max_variance: PositiveFloat = 1.0

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from gwcensus.config.analysis import AnalysisSettings
 from gwcensus.config.calibration import Calibration
 from gwcensus.errors import InputError
-from gwcensus.population.checks import mass_reach
+from gwcensus.population.checks import check_user_models, mass_reach
 from gwcensus.population.cosmology import Cosmology
 from gwcensus.population.fixed import Range, fixed_population
 from gwcensus.population.population import Population
@@ -36,6 +36,8 @@ class Catalog:
     """The true θ, which is NaN for a noise trigger."""
     p_astro: FloatArray
     """As published."""
+    share: float
+    """The share of signals among the triggers, as the search estimated it."""
     samples: list[Columns]
     """Each trigger's posterior samples, with their `prior`."""
     vt: float
@@ -52,11 +54,10 @@ class Simulator:
     @classmethod
     def of(cls, settings: AnalysisSettings | Calibration, max_redshift: float) -> Self:
         population = Population.choose(settings.population)
+        prior = Prior.build(population, settings.priors, settings.constraints)
+        check_user_models(prior)
         detector = Detector(Cosmology.tabulate("Planck15"), max_redshift)
-        return cls(
-            Prior.build(population, settings.priors, settings.constraints),
-            Search(detector, fixed_population(settings.reference or "flat")),
-        )
+        return cls(prior, Search(detector, fixed_population(settings.reference or "flat")))
 
     @property
     def detector(self) -> Detector:
@@ -86,13 +87,14 @@ class Simulator:
         order = np.argsort(-data[0])
         data, missing = data[:, order], np.full(noise or 0, np.nan)
         tables = [self.detector.posterior(d, rng.random((7, samples))) for d in data.T]
-        p_astro = np.ones(signals)
+        p_astro, share = np.ones(signals), 1.0
         if noise is not None:
+            p_astro, share = self.search.p_astro(data)
             # The likelihood refuses a marginal event that has no sample inside the reference.
             held = (self.detector.integral(table).columns for table in tables)
-            p_astro = self.search.p_astro(data) * [self.search.reference(c).any() for c in held]
+            p_astro *= [self.search.reference(c).any() for c in held]
         sources = {name: np.append(values, missing)[order] for name, values in sources.items()}
-        return Catalog(data, order < signals, sources, p_astro, tables, vt)
+        return Catalog(data, order < signals, sources, p_astro, share, tables, vt)
 
     def _signals(
         self, truth: Mapping[str, Any], count: int, rng: np.random.Generator

@@ -9,14 +9,15 @@ from typing import Any
 import numpy as np
 import yaml
 
-from gwcensus.config.analysis import AnalysisSettings
+from gwcensus.config.analysis import AnalysisSettings, FixedPopulation
 from gwcensus.config.calibration import GWTC3_LIKE
 from gwcensus.config.project import Config, load_config
 from gwcensus.config.selection import DAYS_PER_YEAR
 from gwcensus.errors import InputError, suggest
 from gwcensus.files import open_hdf5, write_text
-from gwcensus.population.checks import check_user_models, mass_reach
+from gwcensus.population.checks import mass_reach
 from gwcensus.population.prior import Prior, check_names
+from gwcensus.population.reference import PRESETS
 from gwcensus.population.samples import Columns
 from gwcensus.seeds import derive_seed
 from gwcensus.validation.catalogs import Catalog, Simulator
@@ -24,6 +25,7 @@ from gwcensus.validation.measurement import THRESHOLD
 
 NAME = "mock"
 """Of the project's one catalog, selection and analysis."""
+REFERENCES = (*PRESETS, "truth")
 _ABOUT_DATA = {"selection", "snr_threshold", "catalogs", "exclude", "refit"}
 """Settings of an analysis that belong to its own events, and do not carry over to a mock."""
 
@@ -40,12 +42,15 @@ def simulate(
     configfile: str | Path | None = None,
     analysis: str | None = None,
     parameters: Mapping[str, float] | None = None,
+    reference: str | None = None,
 ) -> dict[str, Any]:
     """Write a project with a mock catalog, and return its truth as `truth.json` has it.
 
     `signals` and `noise` are Poisson means, or with `exact` the counts. `samples` is per trigger,
     and `injections` counts found ones. The models are those of an `analysis` in `configfile`, with
     true values from `parameters` or else drawn from its prior. The default is like GWTC-3's.
+    p_astro are computed under `reference`: a preset or `truth`, and by default the analysis's own
+    if it has one, or else the truth.
     """
     folder = Path(folder)
     for name, value, least in (
@@ -54,17 +59,23 @@ def simulate(
     ):  # fmt: skip
         if value < least:
             raise InputError(f"{name} is {value}; make it at least {least}.")
+    if reference and reference not in REFERENCES:
+        raise InputError(f"there is no reference '{reference}'. {suggest(reference, REFERENCES)}")
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder} exists already; choose a new or empty folder.")
     settings, max_redshift = _analysis(configfile, analysis)
     simulator = Simulator.of(settings, max_redshift)
-    check_user_models(simulator.prior)
 
     def stream(purpose: str) -> np.random.Generator:
         return np.random.default_rng(derive_seed(seed, "mock", purpose))
 
     given = {**({} if configfile else GWTC3_LIKE), **(parameters or {})}
     point = _truth(simulator, given, stream("truth"))
+    chosen = reference or settings.reference or "truth"
+    if chosen == "truth":
+        chosen = FixedPopulation(population=settings.population, parameters=point)
+    settings = settings.model_copy(update={"reference": chosen})
+    simulator = Simulator.of(settings, max_redshift)
     counts = [signals, noise] if exact else stream("counts").poisson([signals, noise]).tolist()
     if not sum(counts):
         raise InputError("by chance the catalog is empty; raise `signals`, or change `seed`.")
@@ -181,7 +192,7 @@ def _write_config(
         "seed": seed,
         "max_redshift": simulator.detector.max_redshift,
         "selections": {NAME: {"injections": injections}},
-        "analyses": {NAME: {"selection": NAME, "reference": "flat"} | analysis},
+        "analyses": {NAME: {"selection": NAME} | analysis},
     }
     text = yaml.safe_dump(config, sort_keys=False, default_flow_style=None)
     write_text(folder / "config.yaml", f"# A mock catalog; ../truth.json has its truth.\n{text}")

@@ -5,8 +5,9 @@ from functools import cached_property
 
 import numpy as np
 from scipy.special import softmax
+from scipy.stats import qmc
 
-from gwcensus.population.checks import lattice, mass_reach, midpoints
+from gwcensus.population.checks import mass_reach, midpoints
 from gwcensus.population.fixed import Fixed, Range
 from gwcensus.population.reference import HIGH, LOW
 from gwcensus.population.samples import FloatArray
@@ -19,7 +20,7 @@ NOISE_CENTRES = np.array([np.log(30), 0.6, 0.5, 0.5, 0.0, 0.0])
 NOISE_WIDTHS = np.array([0.45, 0.35, 0.45, 0.6, 0.8, 1.1])
 """Their other readings are normal: heavy binaries, with no preferred mass ratio or spin."""
 
-_LATTICE = lattice(4096, 7).T
+_NODES = qmc.Sobol(7, rng=0).random_base2(12).T
 
 
 def draw_noise(count: int, rng: np.random.Generator) -> FloatArray:
@@ -66,11 +67,11 @@ class Search:
 
     def signal_density(self, data: FloatArray) -> FloatArray:
         """p(d|Λ0, detected) = ∫p(d|θ)·ρ(θ|Λ0)dθ/VT(Λ0), by quadrature."""
-        grids = (self.detector.integral(self.detector.posterior(d, _LATTICE)) for d in data.T)
+        grids = (self.detector.integral(self.detector.posterior(d, _NODES)) for d in data.T)
         return np.array([grid.weight @ self.reference(grid.columns) for grid in grids]) / self.vt
 
-    def p_astro(self, data: FloatArray) -> FloatArray:
-        """From the odds N_s·p(d|Λ0, detected)/(N_n·p(d|noise)), with the counts estimated."""
+    def p_astro(self, data: FloatArray) -> tuple[FloatArray, float]:
+        """From the odds N_s·p(d|Λ0, detected)/(N_n·p(d|noise)), and their `signal_share`."""
         signal, noise = self.signal_density(data), noise_density(data)
         share = signal_share(signal, noise)
-        return share * signal / (share * signal + (1 - share) * noise)
+        return share * signal / (share * signal + (1 - share) * noise), share

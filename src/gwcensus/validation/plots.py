@@ -1,0 +1,73 @@
+"""The calibration's figure: a P-P plot for each treatment, and the reliability of p_astro."""
+
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from scipy.stats import binom
+
+from gwcensus.outputs.figures.style import BLUE, GREEN, GREY, ORANGE, RED, WIDTH, Pen, Sheet, styled
+from gwcensus.outputs.labels import label
+from gwcensus.validation.scores import ranks
+from gwcensus.validation.trials import TREATMENTS, Record
+
+_PARAMETERS = (Pen(BLUE), Pen(ORANGE, "dashed"), Pen(GREEN, "dashdot"), Pen("#CC79A7", "dotted"))
+_RATES = {"rate": Pen("black"), "rate_eq41": Pen(RED, (0, (1, 2.5)))}
+
+
+def calibration_figure(record: Record, scores: dict[str, Any]) -> Sheet:
+    with styled():
+        figure = Sheet((WIDTH, WIDTH), layout="constrained")
+        figure.suptitle(
+            f"{scores['catalogs']} mock catalogs; {1 - scores['share_real']:.0%} of their "
+            f"{scores['triggers']:,} triggers are noise",
+            weight="bold",
+        )
+        panels = figure.subplot_mosaic([["published", "all_real"], ["p_astro", "known_counts"]])
+        for name in TREATMENTS:
+            _pp(panels[name], record, name, scores["treatments"][name])
+        _reliability(panels["p_astro"], scores)
+        for axes in panels.values():
+            axes.plot([0, 1], [0, 1], color=GREY, linewidth=0.6, zorder=1)
+            axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), aspect=1)
+        return figure
+
+
+def _pp(axes: Axes, record: Record, treatment: str, scores: dict[str, Any]) -> None:
+    """The band holds 95% of calibrated curves at each level."""
+    axes.set(
+        title=TREATMENTS[treatment],
+        xlabel="Posterior probability below the truth",
+        ylabel="Cumulative share of catalogs",
+    )
+    if not (count := scores["catalogs_with_posterior"]):
+        axes.text(0.05, 0.95, "No catalog has a posterior")
+        return
+    levels, pens = np.linspace(0, 1, 201), cycle(_PARAMETERS)
+    low, high = binom.interval(0.95, count, levels)
+    axes.fill_between(levels, low / count, high / count, color=GREY, alpha=0.2, linewidth=0)
+    for name, values in ranks(record, treatment).items():
+        text = f"${label(name).symbol}$: {scores['parameters'][name]['coverage']:.0%}"
+        axes.ecdf(values, label=text, **(_RATES.get(name) or next(pens)).line)
+    axes.legend(title="In the 90% interval", alignment="left", labelspacing=0.2)
+
+
+def _reliability(axes: Axes, scores: dict[str, Any]) -> None:
+    treatments = scores["treatments"]
+    curves = {
+        "As published": (scores["p_astro_published"], Pen(ORANGE, "dashed", "s")),
+        "Updated": (treatments["published"].get("p_astro"), Pen(BLUE)),
+        "Counts known": (treatments["known_counts"].get("p_astro"), Pen(GREEN, "dashdot", "^")),
+        "Eq. 42 as printed": (treatments["published"].get("p_astro_eq42"), Pen(RED, "dotted", "D")),
+        "All real": (treatments["all_real"].get("p_astro"), Pen("black", "none", "X")),
+    }
+    for text, (found, pen) in curves.items():
+        if found:
+            x, y, error = (
+                [each[key] for each in found["bins"]]
+                for key in ("mean_p_astro", "share_real", "error")
+            )
+            axes.errorbar(x, y, error, label=text, markersize=4, elinewidth=0.8, **pen._asdict())
+    axes.set(title="Reliability of p_astro", xlabel="Mean p_astro", ylabel="Share that is real")
+    axes.legend(loc="lower right", labelspacing=0.2)

@@ -1,0 +1,139 @@
+"""One trial of the calibration: draw a truth, make its catalog, and see where the truth ranks."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from gwcensus.config.calibration import Calibration
+from gwcensus.inference.kernel.sums import Sums
+from gwcensus.inference.likelihood import RATE_POWER, Likelihood
+from gwcensus.population.samples import FloatArray
+from gwcensus.seeds import derive_seed
+from gwcensus.updates.draws import Universe, pick
+from gwcensus.updates.p_astro import p_astro_table
+from gwcensus.updates.rates import draw_rates
+from gwcensus.updates.terms import updated_p_astro
+from gwcensus.validation.catalogs import Catalog, Simulator
+from gwcensus.validation.importance import WeightedPosterior, sample_posteriors
+
+TREATMENTS = {
+    "published": "Eq. 40, with p_astro as published",
+    "known_counts": "Eq. 40, had the search known the expected counts",
+    "all_real": "Every trigger counted as real",
+}
+"""The ways in which each catalog is analysed."""
+CANDIDATES, DRAWS = 200, 2000
+"""Draws from the prior among which a truth is chosen, and draws from each posterior."""
+
+Record = dict[str, Any]
+"""Arrays whose first axis runs over catalogs or over triggers, so that records concatenate."""
+
+
+@dataclass(frozen=True)
+class Trials:
+    settings: Calibration
+    simulator: Simulator
+    seed: int
+
+    def _stream(self, *purpose: str) -> np.random.Generator:
+        return np.random.default_rng(derive_seed(self.seed, "calibration", *purpose))
+
+    @cached_property
+    def _volumes(self) -> Sums:
+        found = self.simulator.injections(20_000, self._stream("volumes"))
+        return Sums(
+            [self.simulator.detector.integral(found.table, found.drawn)], self.simulator.prior
+        )
+
+    def draw_truth(self, rng: np.random.Generator) -> tuple[FloatArray, float, int]:
+        """Free parameters, the expected number of signals N = R·VT, and the number that occur.
+
+        The prior π(Λ)·R^(a-1) is π(Λ)·VT^-a·N^(a-1). It is improper, so we keep only catalogs of a
+        useful size. A limit on R itself would be one that the analysis does not know of.
+        """
+        prior, power = self.simulator.prior, RATE_POWER[self.settings.rate_prior]
+        candidates = prior.transform(prior.draw(CANDIDATES, rng)[0])
+        volumes = np.array([self._volumes(row)[0, 0] for row in candidates])
+        values = candidates[pick(volumes**-power, 1, rng)[0]]
+
+        size = self.settings.signals
+        # Uniform in ln N, each N stands for prior mass N^a.
+        expected = np.exp(rng.uniform(np.log(1e-3), np.log(3 * size + 20), 10_000))
+        counts = rng.poisson(expected)
+        chosen = pick(expected**power * (np.abs(counts - size) <= size / 2), 1, rng)[0]
+        return values, float(expected[chosen]), int(counts[chosen])
+
+    def likelihood(self, catalog: Catalog, rng: np.random.Generator) -> Likelihood:
+        settings, simulator, integral = (
+            self.settings,
+            self.simulator,
+            self.simulator.detector.integral,
+        )
+        found = simulator.injections(settings.injections, rng)
+        return Likelihood(
+            {str(i): integral(table) for i, table in enumerate(catalog.samples)}, catalog.p_astro,
+            integral(found.table, found.drawn), simulator.prior, simulator.search.reference,
+            settings.rate_prior, settings.max_variance,
+        )  # fmt: skip
+
+    def run(self, index: int) -> Record:
+        """Analyse one catalog in every treatment. Where there is no posterior, results are NaN."""
+        settings, prior, rng = self.settings, self.simulator.prior, self._stream(str(index))
+        values, expected, signals = self.draw_truth(rng)
+        noise = rng.poisson(settings.noise) if settings.noise else None
+        catalog = self.simulator.catalog(prior.point(values), signals, noise, settings.samples, rng)
+        likelihood = self.likelihood(catalog, rng)
+
+        known = catalog.p_astro
+        if settings.noise:
+            change = (expected / settings.noise) / (catalog.share / (1 - catalog.share))
+            known = updated_p_astro(known, np.full_like(known, change))
+        weightings = zip(TREATMENTS, (catalog.p_astro, known, np.ones_like(known)), strict=True)
+        catalogs = {name: likelihood.catalog._replace(p_astro=p) for name, p in weightings}
+        posteriors = sample_posteriors(likelihood, catalogs, settings.effective_samples, rng)
+
+        truth = dict(zip(prior.names, values, strict=True)) | {"rate": expected / catalog.vt}
+        record = {
+            "catalog": np.full(len(known), index),
+            "real": catalog.real,
+            "p_astro_published": catalog.p_astro,
+            "estimated_share": [catalog.share],
+        }
+        for name in TREATMENTS:
+            found = self._judge(likelihood, posteriors.get(name), truth, rng)
+            record |= {f"{name}.{key}": value for key, value in found.items()}
+        return record
+
+    def _judge(
+        self,
+        likelihood: Likelihood,
+        posterior: WeightedPosterior | None,
+        truth: dict[str, float],
+        rng: np.random.Generator,
+    ) -> Record:
+        """The posterior probability below each true value, and each trigger's updated p_astro."""
+        if likelihood.rate_prior == "jeffreys":
+            truth = truth | {"rate_eq41": truth["rate"]}
+        if posterior is None:
+            unknown = np.full(len(likelihood.events), np.nan)
+            keys = (*(f"rank.{name}" for name in truth), "variance")
+            return {key: [np.nan] for key in keys} | {"p_astro": unknown, "p_astro_eq42": unknown}
+
+        prior, detector = likelihood.prior, self.simulator.detector
+        rows = pick(posterior.weights, DRAWS, rng)
+        values, terms = posterior.values[rows], posterior.terms.rows(rows)
+        draws = dict(zip(prior.names, values.T, strict=True)) | draw_rates(terms, None, rng)
+        universe = Universe(detector.cosmology, detector.max_redshift)
+        growth = universe.volumes(prior, values) / universe.volume(likelihood.reference)
+        table = p_astro_table(terms, {}, growth)
+        return {
+            **{f"rank.{name}": [np.mean(draws[name] < true)] for name, true in truth.items()},
+            "variance": [np.median(terms.variances.sum(axis=1))],
+            **{key: table[key] for key in ("p_astro", "p_astro_eq42")},
+        }
+
+
+def join(records: list[Record]) -> Record:
+    return {key: np.concatenate([record[key] for record in records]) for key in records[0]}
