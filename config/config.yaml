@@ -10,9 +10,9 @@ samples: summary
 
 selections:
   o1o2:
-    # H1 and L1 at early sensitivity, for the 48.6 days of O1 and the 118 of O2. Injections are kept
-    # down to SNR 7.5, so that the results can show what a lower threshold would change.
-    simulate: {min_snr: 7.5}
+    simulate:  # H1 and L1 at early sensitivity, for the 48.6 days of O1 and the 118 of O2
+      waveform: IMRPhenomD  # the aligned-spin form of IMRPhenomPv2, which made the 2-OGC samples
+      min_snr: 7.5  # below every threshold, so that the results can show what a lower one changes
 
 analyses:
   # The ten binary black holes of GWTC-1, each weighted by its p_astro.

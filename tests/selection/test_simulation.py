@@ -47,12 +47,12 @@ def direct_psd(detector, step):
     return values if detector.psd else values**2
 
 
-def direct_strain(mass_1, q, z, chi_1, chi_2, cos_iota, cosmology, step):
+def direct_strain(mass_1, q, z, chi_1, chi_2, cos_iota, cosmology, step, waveform="IMRPhenomXAS"):
     mass = mass_1 * (1 + z) * lal.MSUN_SI
     distance = cosmology.luminosity_distance(z) * 1e6 * lal.PC_SI
     strains = lalsimulation.SimInspiralChooseFDWaveform(
         *(mass, mass * q, 0, 0, chi_1, 0, 0, chi_2, distance, np.arccos(cos_iota), 0, 0, 0, 0),
-        *(step, 20, 2048, 20, None, lalsimulation.IMRPhenomXAS),
+        *(step, 20, 2048, 20, None, getattr(lalsimulation, waveform)),
     )
     return [each.data.data[round(20 / step) : round(2048 / step)] for each in strains]
 
@@ -73,7 +73,7 @@ def snr_errors(settings, cosmology, draws, step=0.125):
         mass_1, q, z, a_1, a_2, cos_1, cos_2, _, optimal, _ = out[draw]
         cos_iota, *u = (kernel.uniform(key, draw * kernel.SLOTS + slot) for slot in range(9, 13))
         plus, cross = direct_strain(
-            mass_1, q, z, a_1 * cos_1, a_2 * cos_2, cos_iota, cosmology, step
+            mass_1, q, z, a_1 * cos_1, a_2 * cos_2, cos_iota, cosmology, step, settings.waveform
         )
         power = 0
         for site, psd in psds.items():
@@ -83,8 +83,10 @@ def snr_errors(settings, cosmology, draws, step=0.125):
     return np.abs(errors)
 
 
-def test_snr_matches_direct_calls(cosmology):
-    errors = snr_errors(one_run({"H1": EARLY, "L1": MID, "V1": VIRGO}), cosmology, 5000)
+@pytest.mark.parametrize("waveform", ["IMRPhenomXAS", "IMRPhenomD"])
+def test_snr_matches_direct_calls(cosmology, waveform):
+    settings = one_run({"H1": EARLY, "L1": MID, "V1": VIRGO})
+    errors = snr_errors(settings.model_copy(update={"waveform": waveform}), cosmology, 5000)
     assert len(errors) > 300
     assert np.quantile(errors, 0.99) < 0.01
 

@@ -181,6 +181,8 @@ class Simulation(Settings):
     `snr_threshold`."""
     mass_range: Increasing = (2.0, 100.0)
     """Source-frame masses to draw, [low, high] in solar masses, within 1 to 1000."""
+    waveform: Literal["IMRPhenomXAS", "IMRPhenomD"] = "IMRPhenomXAS"
+    """The aligned-spin waveform. Choose the family with which the events' samples were made."""
     low_frequency: float = Field(20.0, ge=2, le=100)
     """Where the SNR integral starts, in Hz."""
 

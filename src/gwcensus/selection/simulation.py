@@ -11,7 +11,7 @@ from gwcensus.population.samples import COORDINATES, FloatArray, Samples
 from gwcensus.seeds import derive_seed
 from gwcensus.selection.kernel import OUTPUTS, Survey, observe
 from gwcensus.selection.proposal import SHARES, proposal_density, proposal_quantiles
-from gwcensus.selection.snr_table import WAVEFORM, SnrTable
+from gwcensus.selection.snr_table import SnrTable
 
 BLOCK = 2**17
 """Draws held in memory at once."""
@@ -45,7 +45,7 @@ def simulate(
         "kind": "simulated",
         "drawn": settings.draws,
         "min_snr": settings.min_snr,
-        "waveform": WAVEFORM,
+        "waveform": settings.waveform,
         "runs": list(settings.runs),
         "live_time": settings.coverage().live_time,
         "mass_range": list(settings.mass_range),

@@ -13,9 +13,8 @@ from gwcensus.files import replacing
 from gwcensus.population.samples import FloatArray
 from gwcensus.selection.noise import FREQUENCIES, STEP, inverse_psd
 
-WAVEFORM = "IMRPhenomXAS"
 WAVEFORM_END = 0.3
-"""The M·f at which the waveform stops, with G = c = 1."""
+"""The M·f by which the waveforms have stopped, with G = c = 1."""
 SOLAR_SECONDS = 4.925490947641267e-6
 LOG_Q_STEP = 0.12
 NODES = (31, 7, 256)
@@ -66,7 +65,9 @@ class SnrTable:
 
         # Frequencies are those of a binary of one solar mass.
         edges = np.geomspace(lowest, WAVEFORM_END, BINS + 1) / SOLAR_SECONDS
-        shapes = _shapes(np.exp(log_q), chi_1, chi_2, np.sqrt(edges[1:] * edges[:-1]))
+        shapes = _shapes(
+            settings.waveform, np.exp(log_q), chi_1, chi_2, np.sqrt(edges[1:] * edges[:-1])
+        )
         power = np.array(
             [shapes @ _noise_weights(each, edges, np.exp(log_mass)) for each in spectra]
         )
@@ -89,7 +90,11 @@ class SnrTable:
 
 
 def _shapes(
-    mass_ratios: FloatArray, chi_1: FloatArray, chi_2: FloatArray, frequencies: FloatArray
+    waveform: str,
+    mass_ratios: FloatArray,
+    chi_1: FloatArray,
+    chi_2: FloatArray,
+    frequencies: FloatArray,
 ) -> FloatArray:
     """|h₊|²·f^(7/3) of face-on binaries of one solar mass at 1 Mpc, one row per binary."""
     import lal
@@ -97,7 +102,7 @@ def _shapes(
 
     sequence = lal.CreateREAL8Vector(len(frequencies))
     sequence.data = frequencies
-    approximant = getattr(lalsimulation, WAVEFORM)
+    approximant = getattr(lalsimulation, waveform)
     rows = []
     for q, s1, s2 in product(mass_ratios, chi_1, chi_2):
         masses = lal.MSUN_SI / (1 + q), lal.MSUN_SI * q / (1 + q)
