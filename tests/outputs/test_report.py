@@ -125,10 +125,12 @@ def test_contrasts(results, tmp_path):
     assert (shown["b"].name, shown["c"].name) == ("weighted", "larger")
 
 
-def test_many_marginal_events_become_a_scatter(tmp_path):
+def test_many_events(tmp_path):
     result = make(tmp_path, events={f"e{i}": (0.5, i / 40) for i in range(40)}, draws=5)
     [axes] = result.plot("p_astro").axes
     assert list(axes.lines[0].get_ydata()) == list(result.p_astro["p_astro"])
+    kept = [plot.title for plot in gallery([result], most_events=2) if plot.kind == "event"]
+    assert kept == ["e0", "e1"] and "events/e39" in result.figures()
 
 
 def test_contours_are_at_one_two_and_three_sigma():

@@ -144,7 +144,7 @@ class Result:
         """The figures of this analysis, and of any others beside it, by name and not yet drawn."""
         from gwcensus.outputs.figures.gallery import gallery  # matplotlib is slow to import
 
-        return {plot.name: plot for plot in gallery([self, *others])}
+        return {plot.name: plot for plot in gallery([self, *others], most_events=None)}
 
     def plot(self, name: str = "overview", *others: "Result") -> "Figure":
         """Draw one of `figures`, such as `mass_spectra` or `events/GW170729`."""

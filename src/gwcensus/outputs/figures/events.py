@@ -184,11 +184,11 @@ def overview(results: Sequence[Result], pens: Pens) -> Sheet:
 
 
 def influence(result: Result) -> Sheet:
-    """Each event's pull on each parameter, strongest first, after the events that are withheld."""
+    """Each event's pull on each parameter, strongest first and withheld last."""
     names = result.summary["free_parameters"]
     pulls = result.events.reindex(columns=[f"pull_{name}" for name in names])
     order = np.argsort(
-        -np.nan_to_num(np.abs(pulls.to_numpy(float)).max(axis=1), nan=np.inf), kind="stable"
+        -np.nan_to_num(np.abs(pulls.to_numpy(float)).max(axis=1), nan=-1), kind="stable"
     )
     pulls = pulls.iloc[order[:MOST_ROWS]]
     values = pulls.to_numpy(float)

@@ -14,6 +14,9 @@ from gwcensus.outputs.figures.corner import corner
 from gwcensus.outputs.figures.style import Pens, Sheet, pens, styled
 from gwcensus.outputs.result import Result
 
+MOST_EVENTS = 80
+"""How many events get a saved figure, each of which takes a third of a second."""
+
 _BANDS = "Curves are posterior predictive distributions at z = 0, and bands hold 90%."
 _REGIONS = "Ever lighter shades are the 1, 2 and 3 sigma regions, which hold 39%, 86% and 99%."
 
@@ -60,13 +63,15 @@ class Plot(NamedTuple):
             return self.make()
 
 
-def gallery(results: Sequence[Result]) -> list[Plot]:
-    """Nothing is drawn until it is asked for."""
+def gallery(results: Sequence[Result], most_events: int | None = MOST_EVENTS) -> list[Plot]:
+    """Nothing is drawn until it is asked for. Of too many events, the least certain are kept."""
+    featured = contrasts.featured(results)
+    names = sorted(featured, key=lambda name: featured[name].summary["p_astro"][name]["p_astro"])
     pen = pens(results)
     found = [*_population(results, pen), *_corners(results), *_diagnostics(results, pen)]
     return found + [
-        Plot(f"events/{name}", "event", name, partial(events.event, result, name))
-        for name, result in contrasts.featured(results).items()
+        Plot(f"events/{name}", "event", name, partial(events.event, featured[name], name))
+        for name in names[:most_events]
     ]
 
 

@@ -134,7 +134,7 @@ def sheet(
 
 def _legend_columns(texts: list[str], width: float) -> int:
     """As many as fit the width, in inches."""
-    sizes = np.array([0.5 + 0.06 * len(text) for text in texts])
+    sizes = np.array([0.5 + 0.064 * len(text) for text in texts])
     counts = range(len(texts), 1, -1)
     return next((n for n in counts if sum(map(max, np.array_split(sizes, n))) < width), 1)
 

@@ -19,9 +19,6 @@ from gwcensus.outputs.report import headlines, tables
 from gwcensus.outputs.report.latex import to_latex
 from gwcensus.outputs.result import Result
 
-MOST_FULL_SIZE = 100
-"""With more figures than this, those of events are shrunk to keep the page small."""
-
 
 def write_report(results: Sequence[Result], folder: Path, credits: Mapping[str, str]) -> None:
     """Write report.html and tables.tex in `results/`, where the figures must already be.
@@ -59,7 +56,7 @@ def write_report(results: Sequence[Result], folder: Path, credits: Mapping[str, 
         tables=listed,
         plots=plots,
         captions=CAPTIONS,
-        embed=partial(_embed, folder / "figures", len(plots) > MOST_FULL_SIZE),
+        embed=partial(_embed, folder / "figures"),
         featured=contrasts.featured(results),
         credits=_credits(results, credits),
         priors=list(dict.fromkeys(name for each in results for name in each.about["priors"])),
@@ -67,13 +64,11 @@ def write_report(results: Sequence[Result], folder: Path, credits: Mapping[str, 
     write_text(folder / "report.html", page)
 
 
-def _embed(figures: Path, crowded: bool, name: str) -> dict[str, Any]:
+def _embed(figures: Path, name: str) -> dict[str, Any]:
     """An image's attributes. With a palette, a figure looks the same at a third of the size."""
     with Image.open(figures / f"{name}.png") as file:
         image = file.convert("RGB")
     width, height = (round(side * 0.8) for side in image.size)
-    if crowded and name.startswith("events/"):
-        image = image.resize((width, height))
     image = image.quantize(256, Image.Quantize.FASTOCTREE)
     image.putpalette(
         [255 if value > 252 else value for value in image.getpalette() or ()]
