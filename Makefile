@@ -17,9 +17,14 @@ lint: .venv/installed  ## Check style and types
 	$(BIN)/snakefmt --check Snakefile rules
 	$(BIN)/snakemake --lint --directory "$$(mktemp -d)"
 
+bench: .venv/installed .venv-peers/installed  ## Time against peers; BENCH="all" runs every part
+	$(BIN)/python benchmarks/run.py --peers .venv-peers/bin/python $(BENCH)
+
 lock: $(BIN)/uv  ## Pin the dependencies again after editing pyproject.toml
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --generate-hashes \
 		--no-header --no-annotate pyproject.toml --group dev -o requirements.lock
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+		benchmarks/peers/requirements.in -o benchmarks/peers/requirements.lock
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv
@@ -30,4 +35,10 @@ $(BIN)/uv:
 	$(BIN)/uv pip install --quiet --python .venv --compile-bytecode --require-hashes -r requirements.lock
 	$(BIN)/uv pip install --quiet --python .venv --no-deps --no-build-isolation --editable .
 	$(BIN)/python -m compileall -q src
+	touch $@
+
+# bilby needs older versions of dynesty and numpy, so the peers live apart.
+.venv-peers/installed: benchmarks/peers/requirements.lock | $(BIN)/uv
+	$(BIN)/uv venv --quiet --clear --python .venv .venv-peers
+	$(BIN)/uv pip install --quiet --python .venv-peers --compile-bytecode -r $<
 	touch $@

@@ -29,12 +29,12 @@ EDGE = 1e-6
 
 
 def fitting_density(theta: Columns) -> FloatArray:
-    """m1⁻²·exp(-a1 - a2), which times V(z) is the prior under which the mixture is a posterior.
+    """exp(-a1 - a2), which times V(z) is the prior under which the mixture is a posterior.
 
-    It leans to low masses and spins, as fitted populations do, so that both the fit and the draws
-    resolve those tails. A steeper one would starve the reference population's integral.
+    It lies between the reference population and fitted ones, which lean to low masses and spins.
+    Nearer to either, the other would magnify the tails of the mixture, where the fit is worst.
     """
-    return theta["mass_1"] ** -2.0 * np.exp(-theta["a_1"] - theta["a_2"])
+    return np.exp(-theta["a_1"] - theta["a_2"])
 
 
 def fit(samples: Samples, seed: int, components: int = COMPONENTS) -> Mixture:

@@ -1,0 +1,121 @@
+"""Projects to time, and ways to time them."""
+
+import json
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+import gwcensus
+from gwcensus.pipeline import layout
+from gwcensus.population.cosmology import Cosmology
+from gwcensus.population.samples import COORDINATES, Samples
+
+HERE = Path(__file__).parent
+BIN = Path(sys.executable).parent
+
+
+def best(work, repeats=5):
+    """Seconds that the quickest of several calls took."""
+    seconds = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        work()
+        seconds.append(time.perf_counter() - start)
+    return min(seconds)
+
+
+def run(*words, stdin=None):
+    """A command's standard output."""
+    done = subprocess.run(list(map(str, words)), input=stdin, capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(done.stdout + done.stderr)
+    return done.stdout
+
+
+def last_json(*words, stdin=None):
+    return json.loads(run(*words, stdin=stdin).splitlines()[-1])
+
+
+def row(what, figure, detail=""):
+    print(f"| {what} | {figure} | {detail} |", flush=True)
+
+
+@dataclass
+class Project:
+    """A folder with one analysis of the power law + peak model, in which every event is real."""
+
+    folder: Path
+    configfile: Path | None = None
+
+    @classmethod
+    def mock(cls, root, events, samples, injections):
+        folder = root / f"mock-{events}-{samples}-{injections}"
+        if not folder.exists():
+            sizes = ["--signals", events, "--samples", samples, "--injections", injections]
+            run(BIN / "gwcensus", "simulate", folder, "--exact", "--noise", 0, *sizes)
+        return cls(folder)
+
+    def run(self, *words):
+        own = ["--configfile", self.configfile] if self.configfile else []
+        return run(BIN / "gwcensus", "run", "-d", self.folder, *own, *words)
+
+    @cached_property
+    def name(self):
+        self.run("inputs")
+        return next(iter(json.loads((self.folder / layout.PLAN).read_text())["needs"]["update"]))
+
+    @cached_property
+    def analysis(self):
+        return gwcensus.Analysis.load(self.folder, self.name)
+
+    @cached_property
+    def points(self):
+        """The likeliest of many draws from the prior, where a sampler spends most of its time."""
+        likelihood = self.analysis.likelihood
+        cubes, _ = likelihood.prior.draw(2000, np.random.default_rng(0))
+        points = [
+            likelihood.prior.point(values.tolist()) for values in likelihood.prior.transform(cubes)
+        ]
+        found = [likelihood.sums(np.array([p[n] for n in likelihood.prior.names])) for p in points]
+        scores = [np.log(sums[:-1, 0] / sums[-1, 0] + 1e-300).sum() for sums in found]
+        return [points[i] for i in np.argsort(scores)[-20:]]
+
+    @cached_property
+    def export(self):
+        """The same samples and points, for the peer."""
+        job, likelihood = self.analysis.job, self.analysis.likelihood
+        cosmology = Cosmology.load(job.input("cosmology"))
+        # Uncut, so that events keep equal sample counts, which gwpopulation handles faster.
+        events = [
+            Samples.load(job.input("reweight", layout.slug(name))) for name in likelihood.events
+        ]
+        sets = {
+            f"set{i}": [
+                *(s.columns[name] for name in COORDINATES),
+                cosmology.spacetime_element(s.columns["redshift"]) / (s.weight * s.drawn),
+            ]
+            for i, s in enumerate([*events, likelihood.selection])
+        }
+        about = {
+            "columns": [*COORDINATES, "prior"],
+            "events": len(events),
+            "drawn": likelihood.selection.drawn,
+            "max_redshift": job.settings["max_redshift"],
+            "max_variance": likelihood.max_variance,
+            "points": self.points,
+            "priors": {k: getattr(v, "uniform", v) for k, v in likelihood.prior.settings.items()},
+        }
+        np.savez(self.folder / "peer.npz", about=json.dumps(about), **sets)
+        return self.folder / "peer.npz"
+
+    def on_ranks(self, count, *task):
+        """The figures that `ranks.py` prints."""
+        launcher = [BIN / "mpiexec", "-n", count] if count > 1 else []
+        return last_json(
+            *launcher, sys.executable, HERE / "ranks.py", self.export, self.name, count, *task
+        )

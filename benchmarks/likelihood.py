@@ -1,0 +1,103 @@
+"""The cost of one likelihood call: against gwpopulation, by model, and by size."""
+
+import os
+import platform
+import tracemalloc
+from dataclasses import replace
+
+import numpy as np
+from common import HERE, best, last_json, row
+
+from gwcensus.config.analysis import PopulationChoice
+from gwcensus.pipeline.layout import ROOT
+from gwcensus.population.checks import probes
+from gwcensus.population.population import BUILT_IN, Population
+from gwcensus.population.prior import Prior
+
+AGREEMENT = 0.1
+"""A coarser grid counts as gwpopulation's best set-up while ln L differences move by less."""
+EXAMPLE = f"{ROOT / 'config/models.py'}:spin_by_mass_ratio"
+
+
+def call_seconds(likelihood, points):
+    """Through `evaluate`, as users call it."""
+    return best(lambda: [likelihood.evaluate(point) for point in points], 15) / len(points)
+
+
+def fastest_peer(project, peers):
+    tried = last_json(peers, HERE / "peers/population.py", project.export, "calls")
+    default = np.array(tried[0]["log_likelihood"])
+    close = [each for each in tried if np.ptp(each["log_likelihood"] - default) < AGREEMENT]
+    return min(close, key=lambda each: each["seconds"]), tried[0]
+
+
+def against_peer(project, peers, title):
+    peer, default = fastest_peer(project, peers)
+    likelihood = replace(project.analysis.likelihood, rate_prior="log_uniform")
+    ours = [likelihood.evaluate(point).log_likelihood for point in project.points]
+    gap = np.ptp(np.subtract(ours, default["log_likelihood"]))
+    theirs = f"gwpopulation {peer['seconds'] * 1e3:.1f} ms on a grid of {peer['grid']}"
+    row(
+        f"{title}: gwpopulation's default grid",
+        f"{default['seconds'] * 1e3:.1f} ms",
+        f"ln L differences agree to {gap:.3f}",
+    )
+    for what, seconds in {
+        "`evaluate`, one core": call_seconds(likelihood, project.points),
+        "the sampler's call, one core": project.on_ranks(1, "calls")["seconds"],
+        "two ranks": project.on_ranks(2, "calls")["seconds"],
+    }.items():
+        row(
+            f"{title}: {what}",
+            f"{peer['seconds'] / seconds:.0f}×",
+            f"{seconds * 1e3:.3f} ms; {theirs}",
+        )
+    return peer
+
+
+def avx2_only(project):
+    if platform.machine() == "x86_64":
+        native = project.on_ranks(1, "calls")["seconds"]
+        os.environ.update(NUMBA_CPU_NAME="haswell", NUMBA_CPU_FEATURES="")
+        limited = project.on_ranks(1, "calls")["seconds"]
+        del os.environ["NUMBA_CPU_NAME"], os.environ["NUMBA_CPU_FEATURES"]
+        row("A call compiled for AVX2 only", f"{limited / native:.2f}× the native time")
+
+
+def by_model(project):
+    """Each model in place of its kind's default. Shared parameters keep the project's values."""
+    base = project.analysis.likelihood
+    choices = [(kind, name) for kind, known in BUILT_IN.items() for name in known]
+    for kind, name in [*choices, ("spin", EXAMPLE)]:
+        prior = Prior.build(Population.choose(PopulationChoice(**{kind: name})), {})
+        likelihood, values = replace(base, prior=prior), []
+        for own, other in zip(probes(prior, 20, edges=0), project.points, strict=True):
+            point = own | {key: other[key] for key in prior.names if key in other}
+            values.append([(point if prior.allows(point) else own)[key] for key in prior.names])
+        baseline = [[point[key] for key in base.prior.names] for point in project.points]
+        seconds = [
+            best(lambda each=each, rows=rows: [each.sums(values) for values in np.array(rows)], 15)
+            for each, rows in ((likelihood, values), (base, baseline))
+        ]
+        row(
+            f"A call with {kind} `{name.rpartition(':')[2]}`",
+            f"{seconds[0] / seconds[1]:.2f}× power law + peak",
+        )
+
+
+def by_size(small, larger):
+    def cost(project):
+        likelihood = replace(project.analysis.likelihood)
+        tracemalloc.start()
+        likelihood.evaluate(small.points[0])
+        memory = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return np.array([call_seconds(likelihood, small.points), memory])
+
+    for what, project in larger.items():
+        time, memory = cost(project) / cost(small)
+        row(
+            f"A call at ten times the {what}",
+            f"{time:.1f}× the time",
+            f"{memory:.1f}× the memory to set up",
+        )

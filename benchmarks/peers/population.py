@@ -1,0 +1,102 @@
+"""gwpopulation at its fastest, on exported inputs. This runs in the environment of the peers.
+
+python population.py INPUTS.npz calls
+python population.py INPUTS.npz sample NLIVE GRID
+"""
+
+import json
+import sys
+import tempfile
+import time
+
+import bilby
+import gwpopulation
+import numpy as np
+import pandas as pd
+from dynesty.internal_samplers import RWalkSampler
+from gwpopulation.conversions import convert_to_beta_parameters
+from gwpopulation.experimental.jax import JittedLikelihood
+from gwpopulation.models import mass, redshift, spin
+
+GRIDS = [(1000, 500), (500, 200), (400, 100), (250, 100)]
+"""Normalisation grids in m1 and q, from gwpopulation's default down."""
+
+
+def their_name(name):
+    return name.replace("var_chi", "sigma_chi")
+
+
+def table(index):
+    """One set of samples, with the logarithms that gwpopulation can take in advance."""
+    columns = dict(zip(ABOUT["columns"], INPUTS[f"set{index}"], strict=True))
+    columns |= {f"ln_{name}": np.log(columns[name]) for name in ("mass_1", "mass_ratio", "prior")}
+    del columns["prior"]
+    return {name: values.astype(np.float32) for name, values in columns.items()}
+
+
+def build(grid, max_variance):
+    def population():
+        masses = mass.SinglePeakSmoothedMassDistribution(normalization_shape=grid)
+        models = [masses, spin.iid_spin, redshift.PowerLawRedshift(z_max=ABOUT["max_redshift"])]
+        return bilby.hyper.model.Model(models, cache=False)
+
+    events = [pd.DataFrame(table(i)) for i in range(ABOUT["events"])]
+    found = table(ABOUT["events"]) | {"total_generated": ABOUT["drawn"]}
+    likelihood = gwpopulation.hyperpe.HyperparameterLikelihood(
+        events,
+        population(),
+        selection_function=gwpopulation.vt.ResamplingVT(
+            population(), found, enforce_convergence=False
+        ),
+        conversion_function=convert_to_beta_parameters,
+        maximum_uncertainty=max_variance**0.5,
+        require_equal_samples=len(set(map(len, events))) == 1,
+    )
+    return JittedLikelihood(likelihood)
+
+
+def calls():
+    """For each grid, the seconds per call, variance included, and ln L at each point."""
+    points = [{their_name(k): v for k, v in point.items()} for point in ABOUT["points"]]
+    results = []
+    for grid in GRIDS:
+        likelihood = build(grid, max_variance=1e12)
+        values = [likelihood.log_likelihood_ratio(point) for point in points]
+        rounds = []
+        for _ in range(4):
+            start = time.perf_counter()
+            for point in points:
+                likelihood.log_likelihood_ratio(point)
+            rounds.append((time.perf_counter() - start) / len(points))
+        results.append({"grid": grid, "seconds": min(rounds), "log_likelihood": values})
+    return results
+
+
+def sample(nlive, grid):
+    """bilby with dynesty's plain random walk, which needs far fewer calls than bilby's default."""
+    priors = bilby.prior.PriorDict(conversion_function=lambda p: convert_to_beta_parameters(p)[0])
+    for name, prior in ABOUT["priors"].items():
+        priors[their_name(name)] = bilby.prior.Uniform(*prior) if isinstance(prior, list) else prior
+    priors["alpha_chi"] = priors["beta_chi"] = bilby.prior.Constraint(1, np.inf)
+    likelihood = build(json.loads(grid), ABOUT["max_variance"])
+    likelihood.log_likelihood_ratio({their_name(k): v for k, v in ABOUT["points"][0].items()})
+    with tempfile.TemporaryDirectory() as folder:
+        result = bilby.run_sampler(
+            likelihood, priors, sampler="dynesty", nlive=int(nlive), dlogz=0.1, use_ratio=True,
+            sample=RWalkSampler(walks=40), bound="multi", seed=1, outdir=folder,
+            check_point=False, check_point_plot=False, print_progress=False, save=False,
+        )  # fmt: skip
+    weights = result.nested_samples["weights"]
+    return {
+        "seconds": result.sampling_time.total_seconds(),
+        "effective_samples": weights.sum() ** 2 / (weights**2).sum(),
+        "calls": int(result.num_likelihood_evaluations),
+    }
+
+
+if __name__ == "__main__":
+    bilby.core.utils.logger.setLevel("ERROR")
+    gwpopulation.set_backend("jax", enable_x64=False)
+    INPUTS = np.load(sys.argv[1])
+    ABOUT = json.loads(str(INPUTS["about"]))
+    print(json.dumps({"calls": calls, "sample": sample}[sys.argv[2]](*sys.argv[3:])))

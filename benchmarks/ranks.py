@@ -1,0 +1,61 @@
+"""Timings on several MPI ranks. `common.Project.on_ranks` starts this.
+
+python ranks.py PEER.npz ANALYSIS RANKS calls | sample NLIVE
+"""
+
+import os
+
+os.environ["OPENBLAS_NUM_THREADS"] = "1"  # as in the workflow's jobs
+
+import json
+import pickle
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+from common import best
+
+import gwcensus
+from gwcensus.config.analysis import Sampler
+from gwcensus.inference.ranks import run_team
+from gwcensus.inference.sampler import sample
+from gwcensus.inference.walk import Walker
+
+
+def calls(team):
+    prior, points = (
+        team.worker.likelihood.prior,
+        json.loads(str(np.load(export)["about"]))["points"],
+    )
+    cubes = list(
+        prior.invert(np.array([[point[name] for name in prior.names] for point in points]))
+    )
+    cubes *= int(0.3 / best(lambda: team.map(Walker.stay, cubes), 1)) + 1
+    return {"seconds": best(lambda: team.map(Walker.stay, cubes)) / len(cubes)}
+
+
+def sampling(team, nlive):
+    """Also the time spent in shared work, and the bytes of one walk's two messages."""
+    shared, sizes, original = [], {}, team.map
+
+    def timed(method, tasks):
+        start = time.perf_counter()
+        results = original(method, tasks)
+        shared.append(time.perf_counter() - start)
+        sizes["last"] = tasks, results
+        return results
+
+    team.map, start = timed, time.perf_counter()
+    posterior = sample(team, Sampler(nlive=int(nlive)), seed=1)
+    seconds = time.perf_counter() - start
+    size = len(pickle.dumps(sizes["last"])) / len(sizes["last"][0])
+    return {"seconds": seconds, "shared": sum(shared), "bytes": size, **posterior.diagnostics}
+
+
+export, name, ranks, task, *arguments = sys.argv[1:]
+run_team(
+    int(ranks),
+    lambda: Walker(gwcensus.Analysis.load(Path(export).parent, name).likelihood),
+    lambda team: print(json.dumps({"calls": calls, "sample": sampling}[task](team, *arguments))),
+)

@@ -1,0 +1,74 @@
+"""Time gwcensus against its peers and against itself, and print a table. `make bench` runs this."""
+
+import argparse
+import os
+import sys
+from pathlib import Path
+
+import agreement
+import commands
+import likelihood
+import sampling
+from common import HERE, Project, run
+
+PARTS = ("call", "models", "sampling", "large", "injections", "sizes", "default", "densities")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--peers", required=True, help="a Python with gwpopulation, bilby and gwsnr"
+    )
+    parser.add_argument("--folder", type=Path, default=Path(".bench"), help="for the projects")
+    parser.add_argument(
+        "--configfile",
+        type=Path,
+        help="a power law + peak analysis of real events; by default a mock of GWTC-3's size",
+    )
+    parser.add_argument(
+        "parts", nargs="*", default=PARTS[:2], help=f"`all`, or any of: {', '.join(PARTS)}"
+    )
+    args = parser.parse_args()
+    parts, root = PARTS if "all" in args.parts else args.parts, args.folder.absolute()
+    if unknown := set(parts) - set(PARTS):
+        parser.error(f"there is no part {', '.join(unknown)}")
+    main = (
+        Project(root / "given", args.configfile.absolute())
+        if args.configfile
+        else Project.mock(root, 69, 1000, 41_000)
+    )
+
+    print(f"Cores: {os.cpu_count()}\n\n| Work | Result | Detail |\n|---|---|---|")
+    if "call" in parts:
+        likelihood.against_peer(main, args.peers, "One call")
+        likelihood.avx2_only(main)
+    if "models" in parts:
+        likelihood.by_model(main)
+    if "sampling" in parts:
+        sampling.by_ranks(main)
+        sampling.against_peer(
+            main, args.peers, likelihood.fastest_peer(main, args.peers)[0]["grid"]
+        )
+    if "large" in parts:
+        likelihood.against_peer(Project.mock(root, 300, 5000, 500_000), args.peers, "300 events")
+    if "sizes" in parts:
+        small = Project.mock(root, 20, 1000, 30_000)
+        sizes = {
+            "events": (200, 1000, 30_000),
+            "samples": (20, 10_000, 30_000),
+            "injections": (20, 1000, 300_000),
+        }
+        larger = {what: Project.mock(root, *size) for what, size in sizes.items()}
+        likelihood.by_size(small, larger)
+        commands.by_size(small, larger)
+        commands.start_up(root, small)
+    if "default" in parts:
+        commands.default_run(root)
+    if "densities" in parts:
+        agreement.densities(args.peers)
+    if "injections" in parts:
+        print(run(sys.executable, HERE / "injections.py", "--peers", args.peers))
+
+
+if __name__ == "__main__":
+    main()
