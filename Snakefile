@@ -1,4 +1,4 @@
-"""Population inference for gravitational-wave catalogs: fetch, reweight, select, sample, update."""
+# Population inference for gravitational-wave catalogs: fetch, reweight, select, sample, update.
 
 from snakemake.utils import min_version
 
@@ -7,7 +7,7 @@ from gwcensus.pipeline.rules import RUN, RUN_MPI, Jobs
 
 min_version("9.27")
 
-# Loads and checks the configuration, and writes each job's re-run stamp.
+# Loads and checks the configuration, and plans every job.
 jobs = Jobs(workflow)
 
 
@@ -26,7 +26,9 @@ rule all:
     """Every result, figure and the report."""
     default_target: True
     input:
-        jobs.outputs("reweight", "selection", "sample", "update", "figures", "report"),
+        jobs.outputs("reweight", "selection", "sample", "figures"),
+        expand(rules.update_events.output, name=jobs.names("update")),
+        rules.write_report.output,
 
 
 rule inputs:

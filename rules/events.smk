@@ -1,3 +1,6 @@
+# These jobs take a second or so each, so on a cluster they stay on the login node.
+
+
 rule tabulate_cosmology:
     """Distances and volumes, so that no other job imports astropy."""
     input:
@@ -6,6 +9,7 @@ rule tabulate_cosmology:
         OUTPUTS["cosmology"],
     log:
         "logs/cosmology/{name}.log",
+    localrule: True
     conda:
         "../envs/gwcensus.yaml"
     shell:
@@ -20,9 +24,9 @@ rule fetch_event:
         OUTPUTS["fetch"],
     log:
         "logs/fetch/{name}.log",
+    localrule: True
     conda:
         "../envs/gwcensus.yaml"
-    localrule: True
     shell:
         RUN
 
@@ -35,6 +39,7 @@ rule reweight_event:
         OUTPUTS["reweight"],
     log:
         "logs/reweight/{name}.log",
+    localrule: True
     conda:
         "../envs/gwcensus.yaml"
     shell:

@@ -8,10 +8,16 @@ rule sample_population:
         "logs/sample/{name}.log",
     conda:
         "../envs/gwcensus.yaml"
-    threads: jobs.ranks
+    threads: jobs.threads
     resources:
-        ranks=lambda wildcards, threads: threads,
+        tasks=jobs.tasks,
+        mpi=jobs.mpi,
         launcher=jobs.launcher,
+        mem_mb_per_cpu=lambda wildcards, attempt: 1500 * attempt,
+        runtime=240,
+    params:
+        ranks=jobs.ranks,
+        launch=jobs.launch,
     shell:
         RUN_MPI
 
@@ -30,5 +36,8 @@ rule update_events:
         "logs/update/{name}.log",
     conda:
         "../envs/gwcensus.yaml"
+    resources:
+        mem_mb=lambda wildcards, attempt: 4000 * attempt,
+        runtime=120,
     shell:
         RUN

@@ -8,6 +8,9 @@ rule tabulate_snr:
         "logs/snr/{name}.log",
     conda:
         "../envs/gwcensus.yaml"
+    resources:
+        mem_mb=lambda wildcards, attempt: 2000 * attempt,
+        runtime=30,
     shell:
         RUN
 
@@ -23,6 +26,9 @@ rule simulate_injections:
     conda:
         "../envs/gwcensus.yaml"
     threads: 4
+    resources:
+        mem_mb=lambda wildcards, attempt: 2000 * attempt,
+        runtime=60,
     shell:
         RUN
 
@@ -37,5 +43,8 @@ rule gather_injections:
         "logs/selection/{name}.log",
     conda:
         "../envs/gwcensus.yaml"
+    resources:
+        mem_mb=lambda wildcards, attempt: 4000 * attempt,
+        runtime=30,
     shell:
         RUN

@@ -15,9 +15,29 @@ app = typer.Typer()
 Folder = Annotated[
     Path, typer.Option("--directory", "-d", metavar="DIR", help="The project folder.")
 ]
+Profiles = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--profile",
+        metavar="NAME",
+        help="`slurm`, or any Snakemake profile. If repeated, later ones override earlier ones.",
+    ),
+]
+PASSES_ON = {"allow_extra_args": True, "ignore_unknown_options": True}
 
 
-@app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
+def snakemake_arguments(folder: Path, profiles: list[str] | None, others: list[str]) -> list[str]:
+    own = {
+        "--workflow-profile": layout.PROFILES / "local",
+        "--snakefile": layout.ROOT / "Snakefile",
+        "--directory": folder,
+    }
+    shipped = {path.name: path for path in layout.PROFILES.iterdir()}
+    chosen = [f"--profile={shipped.get(name, name)}" for name in profiles or ()]
+    return [*(f"{option}={path}" for option, path in own.items()), *chosen, *others]
+
+
+@app.command(context_settings=PASSES_ON)
 def run(
     context: typer.Context,
     folder: Folder = Path(),
@@ -27,6 +47,7 @@ def run(
             metavar="FILE", help="By default DIR/config/config.yaml, or else the paper's analyses."
         ),
     ] = None,
+    profiles: Profiles = None,
 ) -> None:
     """Run the workflow.
 
@@ -40,23 +61,14 @@ def run(
     os.environ[ORIGIN_VARIABLE] = str(Path.cwd())
     if configfile:
         os.environ[CONFIGFILE_VARIABLE] = str(configfile.absolute())
-    profile = layout.ROOT / "workflow/profiles/local"
-    own = [
-        "--workflow-profile",
-        profile,
-        "--snakefile",
-        layout.ROOT / "Snakefile",
-        "--directory",
-        folder,
-    ]
-    snakemake.cli.main([*map(str, own), *context.args])
+    snakemake.cli.main(snakemake_arguments(folder, profiles, context.args))
 
 
 @app.command()
 def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
     """Write a commented configuration and event table to edit."""
     source, target = layout.ROOT / "config", folder / "config"
-    names = ("config.yaml", "events.csv", "README.md")
+    names = ("config.yaml", "events.csv", "models.py", "README.md")
     if taken := [name for name in names if (target / name).exists()]:
         raise InputError(f"{target / taken[0]} exists already; choose another folder.")
     target.mkdir(parents=True, exist_ok=True)

@@ -65,7 +65,7 @@ def run_team(
             comm.scatter([None] * size)
         else:
             Team(make_worker(), comm).serve()
-    except Exception as error:
+    except BaseException as error:  # a user's model may also call `sys.exit`
         print(
             error if isinstance(error, InputError) else traceback.format_exc(),
             file=sys.stderr,

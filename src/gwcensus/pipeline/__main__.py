@@ -7,8 +7,7 @@ import sys
 from pathlib import Path
 
 from gwcensus.errors import InputError
-from gwcensus.files import write_text
-from gwcensus.pipeline import layout
+from gwcensus.pipeline import layout, takeover, versions
 from gwcensus.pipeline.job import Job
 
 
@@ -25,12 +24,16 @@ def main() -> None:
     os.environ["NUMBA_NUM_THREADS"] = args.threads
 
     job = Job.load(args.stamp.parents[3], args.stamp.parent.name, args.stamp.stem, args.ranks)
+    kind, code = job.stamp.kind, job.stamp.code
+    takeover.exit_if_replaced(job.folder)
+    takeover.watch_owner(job.folder)
     job.path(layout.RECEIPT).unlink(missing_ok=True)
     try:
-        importlib.import_module(f"gwcensus.pipeline.steps.{job.stamp.kind}").run(job)
+        versions.check_running(kind, code, job.surroundings["conda"])
+        importlib.import_module(f"gwcensus.pipeline.steps.{kind}").run(job)
     except InputError as error:
         sys.exit(str(error))
-    write_text(job.path(layout.RECEIPT), job.stamp.digest)
+    job.finish(versions.machine() if "numba" in code else "")
 
 
 if __name__ == "__main__":

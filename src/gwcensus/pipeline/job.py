@@ -8,11 +8,11 @@ when the two agree, whatever has happened to time stamps or to `.snakemake/`.
 
 import hashlib
 import json
-import os
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from gwcensus.errors import InputError
 from gwcensus.files import checksum, write_text
@@ -37,16 +37,45 @@ class Stamp:
         return hashlib.sha256(self.text.encode()).hexdigest()
 
     def write(self, folder: Path) -> None:
-        """Write the stamp, dated so that Snakemake runs the job just when its receipt differs."""
         path = folder / layout.STAMP.format(kind=self.kind, name=self.name)
         if not path.exists() or path.read_bytes() != self.text.encode():
             write_text(path, self.text)
-        os.utime(path, (1, 1) if receipt(folder, self.kind, self.name) == self.digest else None)
 
 
-def receipt(folder: Path, kind: str, name: str) -> str | None:
-    path = folder / layout.RECEIPT.format(kind=kind, name=name)
-    return path.read_text() if path.exists() else None
+class Receipt(NamedTuple):
+    """Blank if the job has not finished."""
+
+    digest: str
+    machine: str
+
+    @classmethod
+    def load(cls, folder: Path, kind: str, name: str) -> Self:
+        try:
+            text = (folder / layout.RECEIPT.format(kind=kind, name=name)).read_text()
+        except FileNotFoundError:
+            text = ""
+        digest, _, machine = text.partition("\n")
+        return cls(digest, machine)
+
+
+def is_file_entry(value: Any) -> bool:
+    """Whether a value among a stamp's settings stands for one of the user's files."""
+    return isinstance(value, dict) and value.keys() - {"uses"} == {"name", "sha256"}
+
+
+def file_key(file: dict[str, Any]) -> str:
+    return json.dumps(file, sort_keys=True)
+
+
+def with_files(settings: Any, convert: Callable[[dict[str, Any]], Any]) -> Any:
+    """A copy of the settings, with each file's entry converted."""
+    if is_file_entry(settings):
+        return convert(settings)
+    if isinstance(settings, dict):
+        return {key: with_files(value, convert) for key, value in settings.items()}
+    if isinstance(settings, list):
+        return [with_files(value, convert) for value in settings]
+    return settings
 
 
 @dataclass(frozen=True)
@@ -74,14 +103,23 @@ class Job:
         return self.path(layout.OUTPUTS[self.stamp.kind])
 
     @property
+    def receipt(self) -> Receipt:
+        return Receipt.load(self.folder, self.stamp.kind, self.stamp.name)
+
+    @property
     def is_current(self) -> bool:
-        return receipt(self.folder, self.stamp.kind, self.stamp.name) == self.stamp.digest
+        return self.receipt.digest == self.stamp.digest
+
+    def finish(self, machine: str = "") -> None:
+        """Leave the receipt."""
+        write_text(self.path(layout.RECEIPT), f"{self.stamp.digest}\n{machine}")
 
     def input(self, kind: str, name: str | None = None) -> Path:
         """The output of a job that this one needs; by default, of the only one of its kind."""
         name = name or next(iter(self.stamp.needs[kind]))
         path = self.folder / layout.OUTPUTS[kind].format(name=name)
-        if receipt(self.folder, kind, name) != self.stamp.needs[kind][name] or not path.exists():
+        made = Receipt.load(self.folder, kind, name).digest
+        if made != self.stamp.needs[kind][name] or not path.exists():
             raise InputError(
                 f"{path} is missing or was made from other settings. "
                 f"Bring it up to date with `gwcensus run -d {self.folder}`."
@@ -93,20 +131,18 @@ class Job:
         """What no result depends on: where the user's files are, `mirror`, `checkpoint_seconds`."""
         return dict(json.loads((self.folder / layout.PLAN).read_bytes())["surroundings"])
 
-    def locate(self, file: dict[str, str]) -> Path:
+    def locate(self, file: dict[str, Any]) -> Path:
         """The user's file that a stamp names, checked to be as it was when planned."""
-        path = self.folder / self.surroundings["files"].get(file["sha256"], file.get("name", ""))
-        if not path.is_file() or checksum(path) != file["sha256"]:
-            raise InputError(f"{path} has moved or changed since the run began. Run it again.")
+        path = self.folder / self.surroundings["files"][file_key(file)]
+        used = {path.parent / name: digest for name, digest in file.get("uses", {}).items()}
+        for each, digest in ({path: file["sha256"]} | used).items():
+            if not each.is_file() or checksum(each) != digest:
+                raise InputError(f"{each} has moved or changed since the run began. Run it again.")
         return path
 
     def located(self, settings: Any) -> Any:
         """Settings with each file's checksum replaced by its path."""
-        if isinstance(settings, dict) and settings.keys() == {"name", "sha256"}:
-            return self.locate(settings)
-        if isinstance(settings, dict):
-            return {key: self.located(value) for key, value in settings.items()}
-        return list(map(self.located, settings)) if isinstance(settings, list) else settings
+        return with_files(settings, self.locate)
 
 
 def planned(folder: Path, kind: str) -> list[str]:

@@ -9,8 +9,13 @@ ROOT = _PACKAGE / "_workflow" if (_PACKAGE / "_workflow").is_dir() else _PACKAGE
 """The folder with the Snakefile: inside the installed package, or the top of a checkout."""
 CONFIG = Path("config/config.yaml")
 SUMMARIES = ROOT / "config/summaries"
+PROFILES = ROOT / "workflow/profiles"
+LOCK = ROOT / "requirements.lock"
+CONDA_ENVIRONMENT = ROOT / "envs/gwcensus.yaml"
 
 PLAN = Path("work/plan.json")
+OUTDATED = Path("outdated")
+UNPACKED = Path("archive")
 STAMP = "work/stamps/{kind}/{name}.json"
 RECEIPT = "work/receipts/{kind}/{name}.txt"
 LOG = "logs/{kind}/{name}.log"

@@ -17,7 +17,7 @@ from gwcensus.pipeline.calibration import plan_calibration
 from gwcensus.pipeline.checks import collecting, find_problems, members
 from gwcensus.pipeline.checksums import Checksums
 from gwcensus.pipeline.job import Stamp
-from gwcensus.pipeline.versions import code_versions
+from gwcensus.pipeline.versions import code_versions, model_libraries
 from gwcensus.seeds import derive_seed
 
 
@@ -27,59 +27,99 @@ class Plan:
 
     needs: dict[str, dict[str, dict[str, list[str]]]] = field(default_factory=dict)
     """By kind and name of a job, the names of those that it needs, by kind."""
-    ranks: dict[str, tuple[int | None, int]] = field(default_factory=dict)
-    """For each sampling job, the ranks asked for, and the walks that they share."""
+    ranks: dict[str, int] = field(default_factory=dict)
+    """For each sampling job, the MPI ranks that it gets if there are cores enough."""
     surroundings: dict[str, Any] = field(default_factory=dict)
+    project: dict[str, Any] = field(default_factory=dict)
+    """The `config` after any overrides, and the `events` in use: what an archive records."""
+    stamps: dict[tuple[str, str], Stamp] = field(default_factory=dict)
+    """By kind and name. Each is written to a file of its own, and `load` leaves them there."""
 
     @classmethod
     def load(cls, folder: Path) -> Self:
         return cls(**json.loads((folder / layout.PLAN).read_bytes()))
 
+    def write(self, folder: Path) -> None:
+        for stamp in self.stamps.values():
+            stamp.write(folder)
+        write_text(folder / layout.PLAN, json.dumps(vars(self) | {"stamps": {}}))
+
 
 def make_plan(config: Config, folder: Path) -> Plan:
-    """Check everything, then write the stamps and the plan into the project folder."""
+    """Draft a plan and write it into the project folder, for jobs run without Snakemake."""
+    plan = draft_plan(config, folder)
+    plan.write(folder)
+    return plan
+
+
+def draft_plan(config: Config, folder: Path, conda: bool = False) -> Plan:
+    """Check everything, and plan every job. A run in progress in the folder is not disturbed."""
     problems: list[str] = []
     events = None
     with collecting(problems):
         events = read_events(config.events)
     problems += find_problems(config, events)
-    planner = _Planner(config, Checksums(folder))
-    used = {
-        event for analysis in config.analyses.values() for event in members(analysis, events or [])
-    }
-    for event in sorted(used, key=lambda event: event.row):
+    planner = Planner(config, folder, conda)
+    planner.add("cosmology", "table", planner.dump(config, "cosmology"), [])
+    for event in planner.used(events or []):
         with collecting(problems, f"{event.name}: "):
             planner.add_event(event)
     if problems or events is None:
         raise InputError(*problems)
 
-    for name in sorted({analysis.selection for analysis in config.analyses.values()}):
+    for name in planner.selections:
         planner.add_selection(name, config.selections[name])
-    updates = [
-        planner.add_analysis(name, each, members(each, events))
-        for name, each in config.analyses.items()
-    ]
-    figures = planner.add("figures", "all", {"analyses": list(config.analyses)}, updates)
-    planner.add("report", "all", figures.settings, [*updates, figures])
-    plan_calibration(config, planner.add)
-    return planner.write(folder)
+    planner.add_results(events)
+    plan_calibration(config, planner.add_calibration)
+    planner.record(events)
+    return planner.finish()
 
 
-class _Planner:
-    def __init__(self, config: Config, files: Checksums) -> None:
-        self.config, self.files, self.plan = config, files, Plan()
-        self.stamps: dict[tuple[str, str], Stamp] = {}
-        self.cosmology = self.add("cosmology", "table", self.dump(config, "cosmology"), [])
+class Planner:
+    def __init__(self, config: Config, folder: Path, conda: bool) -> None:
+        self.config, self.files, self.conda = config, Checksums(folder), conda
+        self.plan = Plan()
+        self.stamps = self.plan.stamps
+
+    @property
+    def cosmology(self) -> Stamp:
+        return self.stamps["cosmology", "table"]
+
+    @property
+    def selections(self) -> list[str]:
+        """Those that some analysis uses."""
+        return sorted({analysis.selection for analysis in self.config.analyses.values()})
+
+    def used(self, events: list[Event]) -> list[Event]:
+        """Those that some analysis holds."""
+        held = {e for analysis in self.config.analyses.values() for e in members(analysis, events)}
+        return [event for event in events if event in held]
 
     def add(self, kind: str, name: str, settings: dict[str, Any], needs: list[Stamp]) -> Stamp:
         digests: dict[str, dict[str, str]] = {}
         for other in needs:
             digests.setdefault(other.kind, {})[other.name] = other.digest
-        self.stamps[kind, name] = Stamp(kind, name, settings, code_versions(kind), digests)
-        self.plan.needs.setdefault(kind, {})[name] = {
-            k: list(names) for k, names in digests.items()
-        }
-        return self.stamps[kind, name]
+        code = code_versions(kind, self.conda)
+        if not self.conda:
+            code = code | model_libraries(self.files.models(settings))
+        return self._enter(Stamp(kind, name, settings, code, digests))
+
+    def add_calibration(
+        self, kind: str, name: str, settings: dict[str, Any], needs: list[Stamp]
+    ) -> Stamp:
+        """As `add`, but with entries for any model files in place of their paths."""
+        dumped = self.dump(self.config.calibration, exclude={"catalogs", "batch"})
+        return self.add(kind, name, settings | {"calibration": dumped}, needs)
+
+    def adopt(self, kind: str, name: str, output: Path) -> None:
+        """Plan a job whose output was made elsewhere."""
+        self._enter(Stamp(kind, name, {"adopted": self.files.identify(output)}, {}, {}))
+
+    def _enter(self, stamp: Stamp) -> Stamp:
+        needs = {kind: list(names) for kind, names in stamp.needs.items()}
+        self.plan.needs.setdefault(stamp.kind, {})[stamp.name] = needs
+        self.stamps[stamp.kind, stamp.name] = stamp
+        return stamp
 
     def dump(self, settings: Settings, *keys: str, exclude: Any = None) -> dict[str, Any]:
         """Settings as plain data, with checksums in place of files."""
@@ -136,7 +176,16 @@ class _Planner:
             ]
         self.add("selection", name, settings, needs)
 
-    def add_analysis(self, name: str, analysis: AnalysisSettings, events: list[Event]) -> Stamp:
+    def add_results(self, events: list[Event]) -> None:
+        """Every job that follows from the prepared events and selections."""
+        analyses = self.config.analyses
+        updates = [
+            self._add_analysis(name, each, members(each, events)) for name, each in analyses.items()
+        ]
+        figures = self.add("figures", "all", {"analyses": list(analyses)}, updates)
+        self.add("report", "all", figures.settings, [*updates, figures])
+
+    def _add_analysis(self, name: str, analysis: AnalysisSettings, events: list[Event]) -> Stamp:
         fit = self._add_fit(name, analysis, events)
         refits = {
             left: self._add_fit(
@@ -160,19 +209,26 @@ class _Planner:
             "p_astro": {e.name: e.p_astro if analysis.marginal_events else 1.0 for e in events},
         }
         needs = [self.stamps["reweight", layout.slug(event.name)] for event in events]
-        self.plan.ranks[name] = analysis.sampler.ranks, analysis.sampler.queue
+        walks = analysis.sampler.queue
+        self.plan.ranks[name] = min(analysis.sampler.ranks or max(walks // 4, 1), walks)
         return self.add(
             "sample", name, settings, [*needs, self.stamps["selection", analysis.selection]]
         )
 
-    def write(self, folder: Path) -> Plan:
+    def record(self, events: list[Event]) -> None:
+        unused = set(self.config.selections) - set(self.selections)
+        left_out = {"events": True, "mirror": True, "selections": unused}
+        self.plan.project = {
+            "config": self.dump(self.config, exclude=left_out),
+            "events": [asdict(event) for event in self.used(events)],
+        }
+
+    def finish(self) -> Plan:
         self.plan.surroundings = {
             "files": self.files.places,
             "mirror": self.config.mirror and str(self.config.mirror),
             "checkpoint_seconds": self.config.checkpoint_seconds,
+            "conda": self.conda,
         }
-        for stamp in self.stamps.values():
-            stamp.write(folder)
         self.files.save()
-        write_text(folder / layout.PLAN, json.dumps(asdict(self.plan)))
         return self.plan

@@ -2,39 +2,63 @@
 
 import os
 import sys
+import tempfile
 from collections.abc import Callable
+from functools import cached_property
+from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
 
-from gwcensus.config.project import load_config
+from snakemake.io import ancient
+from snakemake.settings.types import DeploymentMethod
+
+import gwcensus
+from gwcensus.config.project import Config, load_config
 from gwcensus.errors import InputError
-from gwcensus.pipeline import layout
-from gwcensus.pipeline.plan import Plan, make_plan
+from gwcensus.files import replacing, write_text
+from gwcensus.pipeline import layout, takeover
+from gwcensus.pipeline.job import Job
+from gwcensus.pipeline.plan import Plan, draft_plan
+from gwcensus.pipeline.reproduce import draft_reproduction
 
 CONFIGFILE_VARIABLE = "GWCENSUS_CONFIGFILE"
 """How `gwcensus run` names its configuration, which Snakemake would otherwise parse first."""
 ORIGIN_VARIABLE = "GWCENSUS_ORIGIN"
 """Where `gwcensus run` was typed, since Snakemake changes to the project folder."""
+REPRODUCE_VARIABLE = "GWCENSUS_REPRODUCE"
+"""Set by `gwcensus reproduce`, which plans from the archive that it has unpacked."""
 
 RUN = "python -P -m gwcensus.pipeline {input.stamp:q} --threads {threads} >{log:q} 2>&1"
 RUN_MPI = (
-    "{resources.launcher} python -P -m gwcensus.pipeline {input.stamp:q} "
-    "--ranks {resources.ranks} >{log:q} 2>&1"
+    "{params.launch} python -P -m gwcensus.pipeline {input.stamp:q} "
+    "--ranks {params.ranks} >{log:q} 2>&1"
 )
 
 
-def _plan(workflow: Any) -> Plan:
+def _configure(workflow: Any, folder: Path) -> Config:
+    default = next(p for root in (folder, layout.ROOT) if (p := root / layout.CONFIG).exists())
+    if workflow.modifier.parent_modifier:  # a module: the command line belongs to its parent
+        settings = dict(workflow.modifier.globals["config"])
+        path = settings.pop("configfile", None if "analyses" in settings else default)
+        return load_config(path and Path(path).absolute(), settings, Path())
     files = [
         *workflow.config_settings.configfiles,
         *filter(None, [os.environ.get(CONFIGFILE_VARIABLE)]),
     ]
     if len(files) > 1:
         raise InputError("give one --configfile: configurations are never merged.")
-    default = layout.CONFIG if layout.CONFIG.exists() else layout.ROOT / layout.CONFIG
     path = Path(files[0] if files else default).absolute()
     origin = Path(os.environ.get(ORIGIN_VARIABLE, "."))
-    config = load_config(path, dict(workflow.config_settings.config), origin)
-    return make_plan(config, Path())
+    return load_config(path, dict(workflow.config_settings.config), origin)
+
+
+def _lend_package(site: Path) -> None:
+    """Let a conda environment import this package, and nothing that is installed beside it."""
+    with replacing(site / "gwcensus") as link:
+        link.symlink_to(Path(gwcensus.__file__).parent)
+    metadata = distribution("gwcensus").read_text("METADATA")
+    write_text(site / "gwcensus.dist-info/METADATA", metadata or "")
+    os.environ["PYTHONPATH"] = str(site.absolute())
 
 
 class Jobs:
@@ -42,38 +66,106 @@ class Jobs:
 
     def __init__(self, workflow: Any) -> None:
         self._workflow = workflow
+        # A module's `prefix` moves the project folder.
+        self._folder = folder = Path(workflow.modifier.path_modifier.replace_prefix("work")).parent
+        self._conda = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
+        if self._conda:
+            workflow.deployment_settings.conda_not_block_search_path_envvars = True
         # Jobs find this environment's python and mpiexec, whether or not it is activated.
         os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
         try:
-            self._plan = _plan(workflow) if workflow.is_main_process else Plan.load(Path())
+            if not workflow.is_main_process:
+                takeover.exit_if_replaced(folder)
+                self._plan = Plan.load(folder)
+            elif os.environ.get(REPRODUCE_VARIABLE):
+                self._plan = draft_reproduction(folder, self._conda)
+            else:
+                self._plan = draft_plan(_configure(workflow, folder), folder, self._conda)
         except InputError as error:
             sys.exit(str(error))
 
+    @cached_property
+    def _looks_only(self) -> bool:
+        """Whether this command runs no job. If it does, take over the folder.
+
+        Snakemake knows only once it asks for a job's inputs, after it has read the Snakefile.
+        """
+        workflow, folder, plan = self._workflow, self._folder, self._plan
+        if workflow.executor_plugin is None or workflow.dryrun:
+            return True
+        if workflow.is_main_process:
+            try:
+                takeover.claim(folder.resolve())
+            except InputError as error:
+                sys.exit(str(error))
+            plan.surroundings["slurm"] = workflow.executor_plugin.name == "slurm"
+            plan.write(folder)
+            if moved := takeover.retire(folder, list(plan.stamps.values())):
+                print(f"Results that no longer hold are now in {moved.absolute()}", file=sys.stderr)
+            workflow.iocache.clear()
+            if self._conda:
+                _lend_package(folder / "work/site")
+        return False
+
+    @cached_property
+    def _changed(self) -> str:
+        """Stands in for the stamp of a job that a dry run must show, being newer than any file."""
+        self._scratch = tempfile.TemporaryDirectory()
+        (path := Path(self._scratch.name, "changed-settings-inputs-or-code")).mkdir()
+        os.utime(path, (2**32, 2**32))
+        return str(path)
+
     def outputs(self, *kinds: str) -> list[str]:
         """The outputs of all jobs of these kinds."""
-        needs = self._plan.needs
-        return [
-            layout.OUTPUTS[kind].format(name=name) for kind in kinds for name in needs.get(kind, ())
-        ]
+        return [layout.OUTPUTS[kind].format(name=n) for kind in kinds for n in self.names(kind)]
+
+    def names(self, kind: str) -> list[str]:
+        return list(self._plan.needs.get(kind, ()))
 
     def inputs(self, kind: str, only: str | None = None) -> Callable[[Any], dict[str, Any]]:
         """A job's stamp, and by kind the outputs that it needs."""
 
         def named(wildcards: Any) -> dict[str, Any]:
-            name = only or wildcards.name
-            needs = self._plan.needs[kind][name].items()
-            files = {
-                f"{k}_outputs": [layout.OUTPUTS[k].format(name=n) for n in names]
-                for k, names in needs
+            name, looks_only = only or wildcards.name, self._looks_only
+            if name not in self.names(kind):
+                sys.exit(f"the configuration has no {kind} job '{name}'; check the target.")
+            stamp = layout.STAMP.format(kind=kind, name=name)
+            planned = self._plan.stamps.get((kind, name))
+            current = planned and Job(self._folder, planned).is_current
+            if looks_only and not (current and (self._folder / stamp).exists()):
+                stamp, current = self._changed, False
+            # The receipt outranks time stamps, but what is forced must reach the jobs after it.
+            dag = self._workflow.dag_settings
+            mark = ancient if current and not (dag.forcerun or dag.forcetargets) else str
+            return {"stamp": ancient(stamp) if current else stamp} | {
+                f"{k}_outputs": [mark(layout.OUTPUTS[k].format(name=n)) for n in names]
+                for k, names in self._plan.needs[kind][name].items()
             }
-            return {"stamp": layout.STAMP.format(kind=kind, name=name), **files}
 
         return named
 
-    def ranks(self, wildcards: Any) -> int:
-        """How many MPI ranks a sampling job gets."""
-        asked, walks = self._plan.ranks[wildcards.name]
-        return int(min(asked or max(walks // 4, 1), walks, self._workflow.cores))
+    # Slurm gives each rank a task, on any node. Elsewhere each rank is a thread of one job.
 
-    def launcher(self, wildcards: Any, threads: int) -> str:
-        return f"mpiexec -n {threads}" if threads > 1 else "env"
+    @property
+    def _slurm(self) -> bool:
+        return bool(self._plan.surroundings.get("slurm"))
+
+    def threads(self, wildcards: Any) -> int:
+        return 1 if self._slurm else self._plan.ranks[wildcards.name]
+
+    def tasks(self, wildcards: Any) -> int:
+        return self._plan.ranks[wildcards.name] if self._slurm else 1
+
+    def launcher(self, wildcards: Any) -> str:
+        return "srun --mpi=pmi2" if self._slurm else "mpiexec"
+
+    def mpi(self, wildcards: Any) -> str | None:
+        """To the Slurm plugin any value marks an MPI job, which must have several tasks."""
+        return "yes" if self.tasks(wildcards) > 1 else None
+
+    def ranks(self, wildcards: Any, threads: int, resources: Any) -> int:
+        return int(resources.tasks if self._slurm else threads)
+
+    def launch(self, wildcards: Any, threads: int, resources: Any) -> str:
+        ranks = self.ranks(wildcards, threads, resources)
+        return f"{resources.launcher} -n {ranks}" if ranks > 1 else ""

@@ -1,7 +1,8 @@
-# Defaults for a run on one machine.
+# Defaults for every run. Alone, they run the workflow on one machine.
 cores: all
 keep-going: true  # so that one run reports every bad file
-rerun-incomplete: true
+nolock: true  # the workflow holds a lock of its own, which a kill cannot leave behind
+ignore-incomplete: true  # a job that did not finish leaves no receipt, and so runs again
 rerun-triggers: mtime  # the stamps cover settings, inputs and code
 scheduler: greedy
 logger: gwcensus

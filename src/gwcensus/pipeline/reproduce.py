@@ -1,0 +1,99 @@
+"""Repeating an archive's analyses from its prepared inputs."""
+
+import csv
+import shutil
+from pathlib import Path
+from typing import Any
+
+from gwcensus.catalog.table import Event
+from gwcensus.config.project import Config, load_config
+from gwcensus.errors import InputError
+from gwcensus.files import checksum, replacing, write_text
+from gwcensus.pipeline import archive_format as form
+from gwcensus.pipeline import layout, takeover
+from gwcensus.pipeline.job import Job
+from gwcensus.pipeline.plan import Plan, Planner
+
+
+def set_up(archive: Path, folder: Path, run_models: bool) -> dict[str, Any]:
+    """Unpack an archive, and adopt its inputs as finished jobs. Returns its record.
+
+    A folder that holds the same archive already is carried on with.
+    """
+    unpacked, origin = folder / layout.UNPACKED, folder / "work/archive.sha256"
+    if not archive.is_file():
+        raise InputError(f"there is no file {archive}; check the archive's path.")
+    digest = checksum(archive)
+    resuming = origin.is_file() and origin.read_text() == digest
+    if not resuming and folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder} is not empty; give a new folder with -d.")
+    if resuming:
+        takeover.lock(folder).close()  # refuses while a run is using it
+    shutil.rmtree(unpacked, ignore_errors=True)
+    try:
+        record = form.unpack(archive, unpacked)
+        models = _models(_load(unpacked)[0], unpacked)
+        if models and not run_models:
+            raise InputError(
+                f"{archive} has model code of its own ({', '.join(models)}), which can do anything "
+                "that you can. Read it with any zip tool; if you trust it, add --run-models."
+            )
+        plan = draft_reproduction(folder)
+    except InputError:
+        shutil.rmtree(unpacked, ignore_errors=True)
+        raise
+    write_text(origin, digest)
+    for (kind, name), stamp in plan.stamps.items():
+        if kind in form.INPUTS:
+            job = Job(folder, stamp)
+            with replacing(job.output) as partial:
+                shutil.copyfile(unpacked / form.INPUTS[kind].format(name=name), partial)
+            job.finish()
+    return record
+
+
+def draft_reproduction(folder: Path, conda: bool = False) -> Plan:
+    """The plan of an unpacked archive. It has no jobs that would read the original data."""
+    unpacked = folder / layout.UNPACKED
+    config, events = _load(unpacked)
+    planner = Planner(config, folder, conda)
+    names = {
+        "cosmology": ["table"],
+        "reweight": [layout.slug(event.name) for event in events],
+        "selection": planner.selections,
+    }
+    for kind, pattern in form.INPUTS.items():
+        for name in names[kind]:
+            planner.adopt(kind, name, unpacked / pattern.format(name=name))
+    planner.add_results(events)
+    return planner.finish()
+
+
+def _load(unpacked: Path) -> tuple[Config, list[Event]]:
+    config = load_config(unpacked.absolute() / form.CONFIG, {}, unpacked)
+    try:
+        with (unpacked / form.EVENTS).open(encoding="utf-8", newline="") as file:
+            return config, list(map(_event, csv.DictReader(file)))
+    except (OSError, KeyError, ValueError, TypeError) as error:
+        raise InputError(
+            f"the archive's {form.EVENTS} is not as gwcensus wrote it ({error}); get the original."
+        ) from None
+
+
+def _event(row: dict[str, str]) -> Event:
+    name, p_astro, bound = row["name"], row["p_astro"], row["p_astro"] == ">0.99"
+    if Path(name).name != name:
+        raise ValueError(f"the name {name!r} points outside the folder")
+    return Event(name, row["catalog"], 1.0 if bound else float(p_astro) if p_astro else None, bound)
+
+
+def _models(config: Config, unpacked: Path) -> list[str]:
+    """The files that the analyses would run."""
+    files: list[Path] = []
+    config.model_dump(include={"analyses", "classes"}, context={"identify": files.append})
+    home = unpacked.resolve()
+    if outside := [file for file in files if not file.is_relative_to(home)]:
+        raise InputError(
+            f"the archive names the model {outside[0]}, outside itself; get the original archive."
+        )
+    return sorted({file.relative_to(home).as_posix() for file in files})
