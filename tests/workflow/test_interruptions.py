@@ -1,0 +1,111 @@
+"""Kills, checkpoints, locks and MPI ranks."""
+
+import signal
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+from workflow.miniature import BIN, call, signal_all, wait_for
+
+from gwcensus.inference.checkpoint import Checkpoint
+from gwcensus.pipeline import layout
+
+POSTERIOR = "work/posteriors/both.npz"
+
+
+@pytest.fixture
+def frozen(project):
+    """A run of two ranks, stopped in mid-sampling just after a checkpoint; and its jobs."""
+    (project.folder / POSTERIOR).unlink()
+    run = subprocess.Popen(project.command("--cores", "2", POSTERIOR), stderr=subprocess.DEVNULL)
+    jobs = []
+    try:
+        while not (project.folder / "work/checkpoints/sample/both.bin").exists():
+            assert run.poll() is None
+            jobs = psutil.Process(run.pid).children(recursive=True)
+            time.sleep(0.002)
+        for job in jobs:
+            job.suspend()
+        yield run, jobs
+    finally:
+        signal_all(jobs, signal.SIGKILL)
+        run.kill()
+        run.wait()
+
+
+def test_a_killed_run_resumes_on_other_ranks(project, finished, frozen):
+    run, jobs = frozen
+    signal_all([run, *jobs], signal.SIGKILL)
+    run.wait()
+    with project.config() as config:
+        config["analyses"]["both"]["sampler"]["ranks"] = 5
+    project.run("--cores", "3", POSTERIOR)
+    log = project.log("sample/both")
+    assert "Resuming" in log and "3 ranks on" in log  # never more than the cores
+    assert project.posterior("both") == finished.posterior("both")
+    assert not list(project.folder.glob("work/checkpoints/*/*"))
+
+
+def test_a_live_run_keeps_its_folder_and_a_dead_one_s_jobs_give_way(project, frozen):
+    run, jobs = frozen
+
+    def state():
+        files = [*project.folder.glob("work/*/**/*"), *project.folder.glob("results/**/*")]
+        return {path: path.stat().st_mtime_ns for path in [*files, project.folder / layout.PLAN]}
+
+    before = state()
+    assert "update/first" in project.dry_run("--config", "seed=2")
+    assert "another run is using" in project.run("--config", "seed=2", fails=True)
+    assert state() == before
+
+    run.kill()
+    run.wait()
+    ranks = [job for job in jobs if job.cmdline()[1:3] == ["-P", "-m"]]
+    assert [rank.environ()["GWCENSUS_RUN"] for rank in ranks] == [
+        (project.folder / "work/owner.txt").read_text()
+    ] * 2
+    project.run("inputs")
+    signal_all(jobs[:-1], signal.SIGCONT)  # the last rank stays stopped, so sampling cannot end
+    wait_for(lambda: "A newer run has taken over" in project.log("sample/both"))
+    assert not (project.folder / POSTERIOR).exists()
+
+
+def test_only_an_intact_checkpoint_of_the_same_job_is_resumed(tmp_path, capsys):
+    path = tmp_path / "state.bin"
+    Checkpoint(path, "a" * 64, interval=0).save_if_due([1, 2])
+    assert Checkpoint(path, "a" * 64).load() == [1, 2]
+    assert Checkpoint(path, "b" * 64).load() is None
+    assert "other inputs, settings or code" in capsys.readouterr().out
+    whole = path.read_bytes()
+    for damaged in (whole[:-1], whole[:10], b"", whole[:-2] + b"??"):
+        path.write_bytes(damaged)
+        assert Checkpoint(path, "a" * 64).load() is None
+        assert "is damaged; starting afresh" in capsys.readouterr().out
+
+
+TEAM = """\
+import sys
+from gwcensus.inference.ranks import run_team
+
+def work(worker, task):
+    if task == 1:  # rank 1's share
+        {fault}
+
+run_team({size}, object, lambda team: team.map(work, [0, 1]))
+"""
+
+
+@pytest.mark.parametrize(
+    ("size", "fault", "message"),
+    [
+        (3, "pass", "3 MPI ranks were asked for, but this process is in a world of 2"),
+        (2, "1 / 0", "ZeroDivisionError"),
+        (2, "sys.exit(0)", "SystemExit"),
+    ],
+)
+def test_a_fault_on_any_rank_ends_them_all(tmp_path, size, fault, message):
+    script = tmp_path / "team.py"
+    script.write_text(TEAM.format(size=size, fault=fault))
+    assert message in call(BIN / "mpiexec", "-n", "2", sys.executable, script, fails=True)

@@ -1,0 +1,267 @@
+"""What each change reruns."""
+
+import os
+import shutil
+
+import pytest
+from workflow.miniature import BIN, Project, call, write_event
+
+from gwcensus.pipeline import layout, versions
+from gwcensus.pipeline.checksums import Checksums
+
+SHOWN = {"figures/all", "report/all"}
+BOTH = {"sample/both", "update/both"} | SHOWN
+FIRST = {"sample/first", "update/first"} | SHOWN
+EVENTS = {f"reweight/{layout.slug(name)}" for name in ("GW1", "GW2", "GW3", "GW 4$")}
+INJECTIONS = {"shard/simulated.0", "shard/simulated.1", "selection/simulated"}
+
+
+def cosmetics(project):
+    with project.rows() as rows:
+        rows.reverse()
+        rows[0] |= {"note": "changed", "remark": "new"}
+    project.config_file.write_text(project.config_file.read_text() + "\n# a comment\n")
+    for path in project.folder.glob("config/**/*"):
+        path.touch()
+
+
+def cell(row, **cells):
+    def change(project):
+        with project.rows() as rows:
+            rows[row] |= cells
+
+    return change
+
+
+def setting(*keys, to):
+    def change(project):
+        with project.config() as block:
+            for key in keys[:-1]:
+                block = block[key]
+            block[keys[-1]] = to
+
+    return change
+
+
+def edit(name, old, new):
+    def change(project):
+        path = project.folder / "config" / name
+        path.write_text(path.read_text().replace(old, new))
+
+    return change
+
+
+def add_event(project):
+    write_event(project.folder / "config/data/new.h5", 20)
+    with project.rows() as rows:
+        rows.insert(0, {"name": "GW0", "catalog": "B", "p_astro": 1, "source": "data/new.h5"})
+
+
+def remove_event(project):
+    with project.rows() as rows:
+        del rows[2]
+
+
+def replace_samples(project):
+    """With the same size and time stamp."""
+    before = (path := project.folder / "config/data/25.h5").stat()
+    write_event(path, 25, seed=1)
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
+CHANGES = {
+    "cosmetics": (cosmetics, set()),
+    "ranks": (setting("analyses", "both", "sampler", "ranks", to=3), set()),
+    "p_astro that one analysis uses": (cell(2, p_astro=0.7), BOTH),
+    "p_astro that another only prints": (cell(1, p_astro=0.7), BOTH | {"update/first"}),
+    "event added": (add_event, BOTH | {"reweight/GW0"}),
+    "event removed": (remove_event, BOTH),
+    "event's samples": (replace_samples, BOTH | {"reweight/GW3"}),
+    "event's prior": (cell(0, mass_prior="source_flat"), BOTH | FIRST | {"reweight/GW1"}),
+    "priors": (setting("analyses", "first", "priors", "mmin", to=5), FIRST),
+    "model": (setting("analyses", "both", "population", "spin", to="beta_tilt"), BOTH),
+    "threshold": (setting("analyses", "both", "snr_threshold", to=10), BOTH),
+    "selection": (
+        setting("selections", "simulated", "simulate", "low_frequency", to=25),
+        BOTH | FIRST | INJECTIONS | {"snr/simulated"},
+    ),
+    "unused selection": (setting("selections", "spare", to={"simulate": {}}), set()),
+    "seed": (setting("seed", to=2), BOTH | FIRST | INJECTIONS | EVENTS),
+    "cosmology": (
+        setting("cosmology", to="Planck18"),
+        BOTH | FIRST | INJECTIONS | EVENTS | {"cosmology/table"},
+    ),
+    "own model": (edit("own.py", "** kappa", "** (2 * kappa)"), FIRST),
+    "own model's import": (edit("miniature_helper.py", "1", "2"), FIRST),
+}
+
+
+@pytest.mark.parametrize("name", CHANGES)
+def test_a_change_outdates_just_what_depends_on_it(project, name):
+    change, expected = CHANGES[name]
+    change(project)
+    assert project.stale() == expected
+
+
+def as_it_is(project):
+    return project
+
+
+def forgotten(project):
+    shutil.rmtree(project.folder / ".snakemake")
+    return project
+
+
+def moved(project):
+    return Project(project.folder.rename(project.folder.with_name("moved")))
+
+
+def misdated(project):
+    """As by a wrong clock: all in the future, and each stage's outputs after the next one's."""
+    for age, kind in enumerate(layout.OUTPUTS):
+        for path in project.folder.glob(layout.OUTPUTS[kind].format(name="*")):
+            os.utime(path, (4e9 - age, 4e9 - age))
+    return forgotten(project)
+
+
+@pytest.mark.parametrize("disturb", [as_it_is, moved, misdated])
+def test_snakemake_runs_just_the_outdated_jobs(project, disturb):
+    project = disturb(project)
+    assert project.dry_run() == set()
+    replace_samples(project)
+    assert project.dry_run() == BOTH | {"reweight/GW3"}
+
+
+def test_a_setting_changed_and_changed_back(project, finished):
+    target, original = "results/both/summary.json", finished.results()
+    cell(2, p_astro=0.1)(forgotten(project))
+    os.utime(project.folder / "work/posteriors/both.npz", (4e9, 4e9))
+    output = project.run("--cores", "1", target)
+    assert "Sample population: 1 job" in output and "Reweight" not in output
+    assert project.results()[target] != original[target]
+
+    [kept] = (project.folder / "outdated").iterdir()
+    assert (kept / target).read_bytes() == original[target]
+    assert (kept / "results/report.html").exists()
+    assert not (project.folder / "results/report.html").exists()
+    difference = call(BIN / "gwcensus", "diff", kept, project.folder)
+    assert "GW3: published p_astro 0.60 -> 0.10" in difference
+    assert f"Only in {project.folder}: first" in difference
+
+    cell(2, p_astro=0.6)(project)
+    project.run("--cores", "1", target)
+    assert "ranks" not in project.log("sample/both")  # the finished run had two
+    assert project.results() == original
+
+
+def test_a_renamed_analysis_leaves_results_and_loses_nothing(project, finished):
+    (project.folder / "results/notes.txt").write_text("mine")
+    with project.config() as config:
+        config["analyses"]["second"] = config["analyses"].pop("first")
+    project.run("inputs")
+    assert {path.name for path in (project.folder / "results").iterdir()} == {"both", "notes.txt"}
+    [kept] = (project.folder / "outdated").iterdir()
+    assert project.results() | Project(kept).results() == finished.results()
+
+    shutil.copy(finished.config_file, project.config_file)
+    assert project.dry_run() == {"update/first"} | SHOWN
+
+
+def test_a_lost_result_or_receipt_is_made_again(project):
+    (project.folder / "results/both/p_astro.csv").unlink()
+    (project.folder / "work/receipts/reweight/GW1.txt").unlink()
+    project.run("--until", "reweight_event")
+    assert project.dry_run() == {"update/both"}
+
+
+def test_a_forced_job_reaches_those_after_it(project):
+    assert project.dry_run("--forcerun", "sample_population") >= BOTH | FIRST
+
+
+def test_summaries_and_released_samples_share_only_the_selection(tmp_path):
+    shutil.copytree(layout.ROOT / "config", tmp_path / "config")
+    project = Project(tmp_path)
+    before = project.plan().stamps
+    edit("config.yaml", "samples: summary", "samples: released")(project)
+    after = project.plan().stamps
+    same = {kind for kind, name in before if before[kind, name] == after[kind, name]}
+    assert same & {"cosmology", "reweight", "shard", "selection", "sample", "update"} == {
+        "cosmology",
+        "shard",
+        "selection",
+    }
+
+
+@pytest.mark.parametrize(
+    ("library", "expected"),
+    [
+        ("dynesty", BOTH | FIRST),
+        ("lalsuite", BOTH | FIRST | INJECTIONS | {"snr/simulated"}),
+        ("matplotlib", SHOWN),
+    ],
+)
+def test_a_library_s_version(project, monkeypatch, library, expected):
+    real = versions.installed
+    monkeypatch.setattr(versions, "installed", lambda name: "0" if name == library else real(name))
+    assert project.stale() == expected
+
+
+@pytest.fixture
+def source(tmp_path, monkeypatch):
+    """A copy of the package's source, which stamps take for the real one."""
+    shutil.copytree(
+        versions._SOURCE / "gwcensus",
+        tmp_path / "src/gwcensus",
+        ignore=shutil.ignore_patterns("__pycache__"),
+    )
+    monkeypatch.setattr(versions, "_SOURCE", tmp_path / "src")
+    versions._step.cache_clear(), versions._own_files.cache_clear()
+    yield tmp_path / "src/gwcensus"
+    versions._step.cache_clear(), versions._own_files.cache_clear()
+
+
+@pytest.mark.parametrize(
+    ("file", "expected"),
+    [
+        ("inference/walk.py", BOTH | FIRST),
+        ("catalog/readers/plain.py", BOTH | FIRST | EVENTS),
+        ("outputs/report/templates/style.css", {"report/all"}),
+        ("cli/project.py", set()),
+    ],
+)
+def test_the_package_s_own_code(project, source, file, expected):
+    (source / file).write_text((source / file).read_text() + "\n# edited\n")
+    assert project.stale() == expected
+
+
+def test_a_job_refuses_to_run_with_other_versions_than_planned():
+    code = versions.code_versions("sample")
+    versions.check_running("sample", code, conda=False)
+    for name in ("numpy", "numba"):
+        with pytest.raises(versions.InputError, match=f"another version of {name}"):
+            versions.check_running("sample", code | {name: "0"}, conda=False)
+
+
+def test_under_conda_stamps_hold_the_pinned_versions():
+    pins = layout.CONDA_ENVIRONMENT.read_text()
+    for step in (versions._SOURCE / "gwcensus/pipeline/steps").glob("[!_]*.py"):
+        code = versions.code_versions(step.stem, conda=True)
+        assert len(code) == len(versions.code_versions(step.stem))
+        assert all(f"- {name} =={code[name]}\n" in pins for name in code.keys() - {"gwcensus"})
+
+
+def test_a_model_stands_with_all_that_it_uses(tmp_path):
+    files = {
+        "model.py": "import os, scipy.special, yaml\nfrom tools.shapes import bump",
+        "tools/__init__.py": "",
+        "tools/shapes.py": "from . import table",
+        "tools/table.py": "open('knots.txt')",
+        "tools/knots.txt": "1 2",
+        "tools/unused.py": "",
+    }
+    (tmp_path / "tools").mkdir()
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    uses = Checksums(tmp_path).identify(tmp_path / "model.py")["uses"]
+    assert uses.keys() == files.keys() - {"model.py", "tools/unused.py"}
+    assert versions.model_libraries([tmp_path / "model.py"]).keys() == {"scipy", "PyYAML"}
