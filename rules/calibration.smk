@@ -14,6 +14,9 @@ rule analyse_mocks:
         "logs/mocks/{name}.log",
     conda:
         "../envs/gwcensus.yaml"
+    resources:
+        mem_mb=lambda wildcards, attempt: 2000 * attempt,
+        runtime=30,
     shell:
         RUN
 
@@ -29,5 +32,8 @@ rule score_calibration:
         "logs/calibration/all.log",
     conda:
         "../envs/gwcensus.yaml"
+    resources:
+        mem_mb=lambda wildcards, attempt: 2000 * attempt,
+        runtime=30,
     shell:
         RUN

@@ -14,11 +14,15 @@ from gwcensus.validation.trials import TREATMENTS, Record
 
 _PARAMETERS = (Pen(BLUE), Pen(ORANGE, "dashed"), Pen(GREEN, "dashdot"), Pen("#CC79A7", "dotted"))
 _RATES = {"rate": Pen("black"), "rate_eq41": Pen(RED, (0, (1, 2.5)))}
+_BELOW: dict[str, Any] = {
+    "loc": "upper center", "bbox_to_anchor": (0.45, -0.15), "fontsize": 7.5, "title_fontsize": 8,
+    "columnspacing": 0.8, "labelspacing": 0.2, "handletextpad": 0.4,
+}  # fmt: skip
 
 
 def calibration_figure(record: Record, scores: dict[str, Any]) -> Sheet:
     with styled():
-        figure = Sheet((WIDTH, WIDTH), layout="constrained")
+        figure = Sheet((WIDTH, 8.2), layout="constrained")
         figure.suptitle(
             f"{scores['catalogs']} mock catalogs; {1 - scores['share_real']:.0%} of their "
             f"{scores['triggers']:,} triggers are noise",
@@ -30,7 +34,7 @@ def calibration_figure(record: Record, scores: dict[str, Any]) -> Sheet:
         _reliability(panels["p_astro"], scores)
         for axes in panels.values():
             axes.plot([0, 1], [0, 1], color=GREY, linewidth=0.6, zorder=1)
-            axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), aspect=1)
+            axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
         return figure
 
 
@@ -48,9 +52,9 @@ def _pp(axes: Axes, record: Record, treatment: str, scores: dict[str, Any]) -> N
     low, high = binom.interval(0.95, count, levels)
     axes.fill_between(levels, low / count, high / count, color=GREY, alpha=0.2, linewidth=0)
     for name, values in ranks(record, treatment).items():
-        text = f"${label(name).symbol}$: {scores['parameters'][name]['coverage']:.0%}"
+        text = f"${label(name).symbol}$: {scores['parameters'][name]['coverage']:.1%}"
         axes.ecdf(values, label=text, **(_RATES.get(name) or next(pens)).line)
-    axes.legend(title="In the 90% interval", alignment="left", labelspacing=0.2)
+    axes.legend(title="Truth inside the 90% interval", ncols=3, **_BELOW)
 
 
 def _reliability(axes: Axes, scores: dict[str, Any]) -> None:
@@ -70,4 +74,4 @@ def _reliability(axes: Axes, scores: dict[str, Any]) -> None:
             )
             axes.errorbar(x, y, error, label=text, markersize=4, elinewidth=0.8, **pen._asdict())
     axes.set(title="Reliability of p_astro", xlabel="Mean p_astro", ylabel="Share that is real")
-    axes.legend(loc="lower right", labelspacing=0.2)
+    axes.legend(ncols=2, **_BELOW)

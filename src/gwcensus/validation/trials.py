@@ -20,7 +20,7 @@ from gwcensus.validation.importance import WeightedPosterior, sample_posteriors
 
 TREATMENTS = {
     "published": "Eq. 40, with p_astro as published",
-    "known_counts": "Eq. 40, had the search known the expected counts",
+    "known_counts": "Eq. 40, had the search known the counts",
     "all_real": "Every trigger counted as real",
 }
 """The ways in which each catalog is analysed."""

@@ -1,0 +1,104 @@
+"""The calibration: its sampler, its scores, and a small seeded run of the whole target."""
+
+import json
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy import stats
+from scipy.special import softmax
+
+from gwcensus import InputError
+from gwcensus.config.calibration import Calibration
+from gwcensus.config.project import load_config
+from gwcensus.inference.walk import Walker
+from gwcensus.pipeline import layout
+from gwcensus.pipeline.plan import make_plan
+from gwcensus.population.checks import lattice
+from gwcensus.validation.importance import sample_posteriors
+from gwcensus.validation.scores import coverage, reliability
+from gwcensus.validation.trials import Trials
+
+SMALL = {"signals": 20, "noise": 10, "samples": 300, "injections": 5000, "effective_samples": 150}
+
+
+@pytest.fixture(scope="module")
+def trials(simulator):
+    return Trials(Calibration(**SMALL, max_variance=4), simulator, seed=1)
+
+
+def test_importance_sampling_agrees_with_the_samplers_likelihood_on_a_lattice(trials, truth):
+    rng = np.random.default_rng(1)
+    likelihood = trials.likelihood(trials.simulator.catalog(truth, 12, 6, 300, rng), rng)
+    likelihood = replace(likelihood, max_variance=0.6)
+    impossible = likelihood.catalog._replace(max_variance=1e-6)
+    found = sample_posteriors(likelihood, {"a": likelihood.catalog, "b": impossible}, 3000, rng)
+    assert list(found) == ["a"]
+
+    walker = Walker(likelihood)
+    stops = [walker.stay(cube) for cube in lattice(20_000, 4)]
+    values = np.array([stop.values for stop in stops])
+    weights = softmax([stop.log_likelihood for stop in stops])
+    for exact, sampled in zip(values.T, found["a"].values.T, strict=True):
+        edges = np.quantile(exact, [0.05, 0.5, 0.95], weights=weights, method="inverted_cdf")
+        below = found["a"].weights @ (sampled[:, None] < edges)
+        assert below == pytest.approx([0.05, 0.5, 0.95], abs=0.03)
+
+
+def test_truths_follow_the_jeffreys_prior_on_the_rate(trials):
+    rng = np.random.default_rng(2)
+    _, expected, counts = zip(*(trials.draw_truth(rng) for _ in range(100)), strict=True)
+    assert 10 <= min(counts) < max(counts) <= 30
+    ranks = stats.gamma.cdf(expected, np.array(counts) + 0.5)
+    assert stats.kstest(ranks, "uniform").pvalue > 0.001
+
+
+def test_scores_of_a_case_small_enough_to_count():
+    assert coverage(np.array([0.01, 0.06, 0.5, 0.94, 0.97]))["coverage"] == 0.6
+    p_astro, real = np.array([0.1, 0.1, 0.9, np.nan]), np.array([False, True, True, True])
+    found = reliability(p_astro, real, np.arange(4))
+    assert found["brier_score"] == pytest.approx((0.01 + 0.81 + 0.01) / 3)
+    assert [(each["triggers"], each["share_real"]) for each in found["bins"]] == [(2, 0.5), (1, 1)]
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"priors": {"alpha": 3}}, "calibration: 12 parameters are free"),
+        ({"population": {"spin": "none"}}, "calibration: no chosen model has a parameter 'mu_chi'"),
+        ({"reference": {"parameters": {}}}, "calibration.reference: give `parameters`"),
+    ],
+)
+def test_bad_settings_stop_the_plan(tmp_path, settings, message):
+    config = load_config(layout.ROOT / layout.CONFIG, {"calibration": settings}, tmp_path)
+    with pytest.raises(InputError, match=message):
+        make_plan(config, tmp_path)
+
+
+def test_a_small_calibration_passes_unless_every_trigger_counts_as_real(tmp_path, trials):
+    settings = SMALL | {"catalogs": 24, "batch": 24, "max_variance": 4}
+    command = [Path(sys.executable).parent / "gwcensus", "run", "-d", tmp_path, "-c1"]
+    command += ["calibration", "--config", f"calibration={json.dumps(settings)}"]
+    subprocess.run(command, check=True, capture_output=True)
+    folder = tmp_path / "results/calibration"
+    assert (folder / "calibration.png").read_bytes().startswith(b"\x89PNG")
+    assert (folder / "calibration.pdf").read_bytes().startswith(b"%PDF")
+
+    treatments = json.loads((folder / "calibration.json").read_text())["treatments"]
+    marginal, all_real = treatments["published"], treatments["all_real"]
+    assert marginal["catalogs_with_posterior"] == 24
+    for name in ("alpha", "beta", "mu_chi", "lamb", "rate"):
+        assert marginal["parameters"][name]["coverage_p_value"] > 0.001
+        assert marginal["parameters"][name]["ks_p_value"] > 0.001
+    p_astro = marginal["p_astro"]
+    assert p_astro["mean_p_astro"] == pytest.approx(p_astro["share_real"], abs=4 * p_astro["error"])
+    assert min(each["ks_p_value"] for each in all_real["parameters"].values()) < 0.001
+
+    # A catalog does not depend on its batch. Only jobs pin BLAS to one thread, so last bits differ.
+    with np.load(tmp_path / layout.OUTPUTS["mocks"].format(name="00000")) as batch:
+        assert trials.run(23)["p_astro_published"] == pytest.approx(
+            batch["p_astro_published"][batch["catalog"] == 23], rel=1e-9
+        )
