@@ -10,14 +10,12 @@ rule sample_population:
         "../envs/gwcensus.yaml"
     threads: jobs.threads
     resources:
+        ranks=jobs.ranks,
         tasks=jobs.tasks,
         mpi=jobs.mpi,
         launcher=jobs.launcher,
         mem_mb_per_cpu=lambda wildcards, attempt: 1500 * attempt,
         runtime=240,
-    params:
-        ranks=jobs.ranks,
-        launch=jobs.launch,
     shell:
         RUN_MPI
 

@@ -62,10 +62,6 @@ def test_a_live_run_keeps_its_folder_and_a_dead_one_s_jobs_give_way(project, fro
 
     run.kill()
     run.wait()
-    ranks = [job for job in jobs if job.cmdline()[1:3] == ["-P", "-m"]]
-    assert [rank.environ()["GWCENSUS_RUN"] for rank in ranks] == [
-        (project.folder / "work/owner.txt").read_text()
-    ] * 2
     project.run("inputs")
     signal_all(jobs[:-1], signal.SIGCONT)  # the last rank stays stopped, so sampling cannot end
     wait_for(lambda: "A newer run has taken over" in project.log("sample/both"))

@@ -30,8 +30,8 @@ REPRODUCE_VARIABLE = "GWCENSUS_REPRODUCE"
 
 RUN = "python -P -m gwcensus.pipeline {input.stamp:q} --threads {threads} >{log:q} 2>&1"
 RUN_MPI = (
-    "{params.launch} python -P -m gwcensus.pipeline {input.stamp:q} "
-    "--ranks {params.ranks} >{log:q} 2>&1"
+    "$(test {resources.ranks} = 1 || echo {resources.launcher} -n {resources.ranks}) "
+    "python -P -m gwcensus.pipeline {input.stamp:q} --ranks {resources.ranks} >{log:q} 2>&1"
 )
 
 
@@ -75,8 +75,8 @@ class Jobs:
         os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
         try:
             if not workflow.is_main_process:
-                takeover.exit_if_replaced(folder)
-                self._plan = Plan.load(folder)
+                # A parent workflow's jobs come here too, also if it has needed none of these.
+                self._plan = Plan.load(folder) if (folder / layout.PLAN).exists() else Plan()
             elif os.environ.get(REPRODUCE_VARIABLE):
                 self._plan = draft_reproduction(folder, self._conda)
             else:
@@ -93,18 +93,20 @@ class Jobs:
         workflow, folder, plan = self._workflow, self._folder, self._plan
         if workflow.executor_plugin is None or workflow.dryrun:
             return True
-        if workflow.is_main_process:
-            try:
-                takeover.claim(folder.resolve())
-            except InputError as error:
-                sys.exit(str(error))
-            plan.surroundings["slurm"] = workflow.executor_plugin.name == "slurm"
-            plan.write(folder)
-            if moved := takeover.retire(folder, list(plan.stamps.values())):
-                print(f"Results that no longer hold are now in {moved.absolute()}", file=sys.stderr)
-            workflow.iocache.clear()
-            if self._conda:
-                _lend_package(folder / "work/site")
+        if not workflow.is_main_process:
+            takeover.exit_if_replaced(folder)
+            return False
+        try:
+            takeover.claim(folder.resolve())
+        except InputError as error:
+            sys.exit(str(error))
+        plan.surroundings["slurm"] = workflow.executor_plugin.name == "slurm"
+        plan.write(folder)
+        if moved := takeover.retire(folder, list(plan.stamps.values())):
+            print(f"Results that no longer hold are now in {moved.absolute()}", file=sys.stderr)
+        workflow.iocache.clear()
+        if self._conda:
+            _lend_package(folder / "work/site")
         return False
 
     @cached_property
@@ -163,9 +165,5 @@ class Jobs:
         """To the Slurm plugin any value marks an MPI job, which must have several tasks."""
         return "yes" if self.tasks(wildcards) > 1 else None
 
-    def ranks(self, wildcards: Any, threads: int, resources: Any) -> int:
-        return int(resources.tasks if self._slurm else threads)
-
-    def launch(self, wildcards: Any, threads: int, resources: Any) -> str:
-        ranks = self.ranks(wildcards, threads, resources)
-        return f"{resources.launcher} -n {ranks}" if ranks > 1 else ""
+    def ranks(self, wildcards: Any, threads: int) -> int:
+        return self.tasks(wildcards) if self._slurm else threads

@@ -1,5 +1,6 @@
 """A run taking over a project folder from whatever ran there before."""
 
+import atexit
 import fcntl
 import os
 import shutil
@@ -21,6 +22,7 @@ LOCK, OWNER = Path("work/lock"), Path("work/owner.txt")
 RUN_VARIABLE = "GWCENSUS_RUN"
 """The run that a job belongs to. `OWNER` holds the run that the folder belongs to."""
 _THIS_RUN = uuid.uuid4().hex
+WATCH_SECONDS = 0.5
 
 RESULTS = {
     "update": ["results/{name}"],
@@ -50,6 +52,11 @@ def claim(folder: Path) -> BinaryIO:
     held = lock(folder)
     write_text(folder / OWNER, _THIS_RUN)
     os.environ[RUN_VARIABLE] = _THIS_RUN
+    # Only a killed run leaves the lock file with a length.
+    if held.tell():
+        time.sleep(3 * WATCH_SECONDS)
+    held.truncate(1)
+    atexit.register(held.truncate, 0)
     return held
 
 
@@ -65,7 +72,7 @@ def watch_owner(folder: Path) -> None:
     def watch() -> None:
         while True:
             exit_if_replaced(folder)
-            time.sleep(0.5)
+            time.sleep(WATCH_SECONDS)
 
     threading.Thread(target=watch, daemon=True).start()
 
