@@ -216,15 +216,18 @@ def _template(point: Any, data: Any, runs: Any, count: Any, sums: Any, terms: An
 
 def compile_sums(blocks: Blocks, allowed: Any) -> Any:
     """A numba `cfunc` with `SIGNATURE`, compiled once per model and machine."""
+    program = [blocks, allowed]
 
     @intrinsic
     def body(
         context: Any, point: Any, data: Any, runs: Any, count: Any, sums: Any, terms: Any
     ) -> Any:
-        return SIGNATURE, lambda _, builder, __, args: _emit_body(builder, args, blocks, allowed)
+        return SIGNATURE, lambda _, builder, __, args: _emit_body(builder, args, *program)
 
     function: Callable[..., Any] = types.FunctionType(
         _template.__code__, {"body": body, "__name__": __name__}
     )
     name_for_cache(function, _fingerprint(blocks.weight, allowed))
-    return numba.cfunc(SIGNATURE, cache=True)(function)
+    sums = numba.cfunc(SIGNATURE, cache=True)(function)
+    program.clear()  # numba keeps an intrinsic for ever, and this one would keep every column
+    return sums

@@ -1,0 +1,69 @@
+"""Finding events that set an edge of the population.
+
+Leave-one-out weights cannot reach a population that the event itself ruled out, through the
+variance cut or by making f_j smaller than at any posterior sample, and a low Pareto k does not
+show that. So move one parameter at a time across its prior, starting from posterior samples, and
+see how much of the other events' likelihood along those lines lies where no sample can be.
+"""
+
+import numpy as np
+
+from gwcensus.inference.likelihood import Likelihood
+from gwcensus.population.samples import FloatArray
+from gwcensus.updates.terms import Terms
+
+STOPS = 10
+"""Points on each line."""
+FIRST_LINES, MORE_LINES, SUSPECT = 24, 150, 0.03
+"""Every parameter gets a few lines, and more if any event's share there is suspect."""
+
+
+def unreached(
+    likelihood: Likelihood, values: FloatArray, terms: Terms, rng: np.random.Generator
+) -> FloatArray:
+    """For each event, the share of the posterior without it that weights cannot reach.
+
+    It is a lower bound, since it takes the worst single parameter.
+    """
+    cubes, floor = likelihood.prior.invert(values), terms.factors.min(axis=0)
+
+    def share(axis: int, lines: int) -> FloatArray:
+        return _scan(likelihood, cubes[rng.integers(len(cubes), size=lines)], axis, floor)
+
+    shares = [share(axis, FIRST_LINES) for axis in range(cubes.shape[1])]
+    refined = [share(i, MORE_LINES) if s.max() > SUSPECT else s for i, s in enumerate(shares)]
+    return np.max(refined, axis=0)
+
+
+@np.errstate(all="ignore")  # much of a line may break a constraint, which gives NaN
+def _scan(likelihood: Likelihood, starts: FloatArray, axis: int, floor: FloatArray) -> FloatArray:
+    """Each event's unreached share, averaged over lines through these points of the unit cube."""
+    cubes = np.repeat(starts[:, None], STOPS, axis=1)
+    # Evenly spaced stops that include the sample itself, so that a narrow peak is never missed.
+    cubes[:, :, axis] = (starts[:, axis, None] + np.arange(STOPS) / STOPS) % 1
+    scan = Terms.at(likelihood, likelihood.prior.transform(cubes.reshape(-1, starts.shape[1])))
+    inside = scan.variances.sum(axis=1, keepdims=True) <= scan.catalog.max_variance
+    shape = (len(starts), STOPS, -1)
+    reached = (inside & (scan.factors >= floor * (1 - 1e-4))).reshape(shape)
+    others = _without_each(scan).reshape(shape)
+    others = np.nan_to_num(np.exp(others - others.max(axis=1, keepdims=True)))
+    kept = np.where(reached, others, 0)
+    # A line's weight without the event is the mean of 1/f_j along it, under the full posterior.
+    full = np.where(reached, others * scan.factors.reshape(shape), 0).sum(axis=1)
+    weights = np.where(full > 0, kept.sum(axis=1) / full, 0)
+    shares = np.nan_to_num(1 - kept.sum(axis=1) / others.sum(axis=1))
+    return np.nan_to_num((weights * shares).sum(axis=0) / weights.sum(axis=0))
+
+
+def _without_each(terms: Terms) -> FloatArray:
+    """ln L after the variance cut, with each event left out in turn."""
+    catalog, impossible = terms.catalog, ~(terms.factors > 0)
+    logs = np.log(np.where(impossible, 1, terms.factors))
+    volume = catalog.rate_power * np.log(terms.vt / catalog.reference[-1])
+    others = (logs.sum(axis=1) - volume)[:, None] - logs
+    shares = terms.variances[:, :-1]
+    selection = (terms.counts[:, -1:] - terms.real) ** 2 * terms.relative_variances[:, -1:]
+    variance = shares.sum(axis=1, keepdims=True) - shares + selection
+    rest_possible = impossible.sum(axis=1, keepdims=True) == impossible
+    allowed = rest_possible & (variance <= catalog.max_variance) & (terms.vt[:, None] > 0)
+    return np.where(allowed, others, -np.inf)
