@@ -17,6 +17,9 @@ from gwcensus.inference.start import Survey, survey
 from gwcensus.inference.walk import Start, Walker
 from gwcensus.population.samples import FloatArray, effective_count
 
+ACCEPTANCE = 1 / 3
+"""The share of steps taken, to which dynesty tunes their length."""
+
 
 @dataclass(frozen=True)
 class Posterior:
@@ -53,7 +56,8 @@ class _Pool:
     def map(self, _python_walk: Any, tasks: Sequence[Any]) -> list[Any]:
         from dynesty.internal_samplers import SamplerReturn
 
-        steps, scale = tasks[0].kwargs["walks"], tasks[0].scale
+        # On a plateau any step that bounces is taken, and the scale would grow without end.
+        steps, scale = tasks[0].kwargs["walks"], min(tasks[0].scale, 1.5)
         tuning = {"scale": scale}
         starts = [Start(t.u, scale * t.axes, t.loglstar, steps, t.rseed) for t in tasks]
         return [
@@ -83,7 +87,8 @@ def _begin(pool: _Pool, settings: Sampler, seed: int) -> tuple[Any, Survey]:
     sampler = dynesty.NestedSampler(
         _left_to_the_pool, _left_to_the_pool, cubes.shape[1], nlive=settings.nlive,
         live_points=[cubes, values, log_likelihoods], sample="rwalk", walks=settings.walks,
-        pool=pool, queue_size=settings.queue, use_pool={"update_bound": False}, rstate=rng,
+        facc=ACCEPTANCE, pool=pool, queue_size=settings.queue,
+        use_pool={"update_bound": False}, rstate=rng,
     )  # fmt: skip
     # Walk from the start: drawing from the whole cube would mostly hit the cuts.
     sampler.update_bound_if_needed(-np.inf, force=True)
