@@ -1,9 +1,9 @@
 """Kills, checkpoints, locks and MPI ranks."""
 
+import os
 import signal
 import subprocess
 import sys
-import time
 
 import psutil
 import pytest
@@ -14,20 +14,30 @@ from gwcensus.pipeline import layout
 
 POSTERIOR = "work/posteriors/both.npz"
 
+STALL = """\
+import os, sys, time
+
+def stall(event, arguments):
+    if event == "os.rename" and str(arguments[1]).endswith(".bin") and os.path.exists(arguments[1]):
+        time.sleep(600)
+
+sys.addaudithook(stall)
+"""
+
 
 @pytest.fixture
-def frozen(project):
-    """A run of two ranks, stopped in mid-sampling just after a checkpoint; and its jobs."""
+def frozen(project, tmp_path):
+    """A run of two ranks that is stuck after its first checkpoint; and its jobs, suspended."""
     (project.folder / POSTERIOR).unlink()
-    run = subprocess.Popen(project.command("--cores", "2", POSTERIOR), stderr=subprocess.DEVNULL)
-    jobs = []
+    (tmp_path / "sitecustomize.py").write_text(STALL)
+    search = os.pathsep.join(filter(None, [str(tmp_path), os.environ.get("PYTHONPATH")]))
+    command, jobs = project.command("--cores", "2", POSTERIOR), []
+    run = subprocess.Popen(command, env=os.environ | {"PYTHONPATH": search})
     try:
-        while not (project.folder / "work/checkpoints/sample/both.bin").exists():
-            assert run.poll() is None
-            jobs = psutil.Process(run.pid).children(recursive=True)
-            time.sleep(0.002)
-        for job in jobs:
-            job.suspend()
+        checkpoint = project.folder / "work/checkpoints/sample/both.bin"
+        wait_for(lambda: checkpoint.exists() or run.poll() is not None)
+        jobs = psutil.Process(run.pid).children(recursive=True)
+        signal_all(jobs, signal.SIGSTOP)
         yield run, jobs
     finally:
         signal_all(jobs, signal.SIGKILL)
@@ -63,7 +73,7 @@ def test_a_live_run_keeps_its_folder_and_a_dead_one_s_jobs_give_way(project, fro
     run.kill()
     run.wait()
     project.run("inputs")
-    signal_all(jobs[:-1], signal.SIGCONT)  # the last rank stays stopped, so sampling cannot end
+    signal_all(jobs, signal.SIGCONT)
     wait_for(lambda: "A newer run has taken over" in project.log("sample/both"))
     assert not (project.folder / POSTERIOR).exists()
 
