@@ -237,7 +237,7 @@ def test_the_package_s_own_code(project, source, file, expected):
 def test_a_job_refuses_to_run_with_other_versions_than_planned():
     code = versions.code_versions("sample")
     versions.check_running("sample", code, conda=False)
-    for name in ("numpy", "numba"):
+    for name in ("gwcensus", "numba"):
         with pytest.raises(versions.InputError, match=f"another version of {name}"):
             versions.check_running("sample", code | {name: "0"}, conda=False)
 

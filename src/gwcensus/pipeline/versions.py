@@ -107,7 +107,7 @@ def check_running(kind: str, code: dict[str, str], conda: bool) -> None:
     """Refuse to run a job with other code than its stamp says."""
     for name, planned in code.items():
         if name == "gwcensus":
-            continue
+            same = _step(kind)[0] == planned
         elif conda:
             same = any(Path(sys.prefix, "conda-meta").glob(f"{name}-{planned}-*.json"))
         else:
