@@ -55,6 +55,15 @@ def test_a_faulty_model_is_explained(tmp_path, kind, source, message):
         check(tmp_path, kind, source)
 
 
+def test_a_model_gets_the_current_version_of_a_neighbouring_module(tmp_path):
+    source = "from neighbour import HEIGHT\ndef f(a_1, x): return HEIGHT + 0 * a_1"
+    (tmp_path / "neighbour.py").write_text("HEIGHT = 1")
+    check(tmp_path, "spin", source)
+    (tmp_path / "neighbour.py").write_text("HEIGHT = 25")
+    with pytest.raises(InputError, match="integrates to 25"):
+        check(tmp_path, "spin", source)
+
+
 def test_the_reach_of_a_prior_is_that_of_its_widest_population():
     priors = {"mmin": {"uniform": [2.5, 9]}, "mmax": {"uniform": [30, 140]}}
     assert mass_reach(prior_of(priors)) == pytest.approx((2.5, 140), rel=0.01)

@@ -29,10 +29,6 @@ EVENTS = [
 ]
 
 MODEL = """\
-import sys
-from pathlib import Path
-
-sys.path.insert(0, str(Path(__file__).parent))
 from miniature_helper import OFFSET
 
 

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -61,7 +62,10 @@ def run(
     os.environ[ORIGIN_VARIABLE] = str(Path.cwd())
     if configfile:
         os.environ[CONFIGFILE_VARIABLE] = str(configfile.absolute())
-    snakemake.cli.main(snakemake_arguments(folder, profiles, context.args))
+    others = list(context.args)
+    if "--" in sys.argv:  # typer drops it, but Snakemake needs it to end a list before targets
+        others.insert(len(others) - (len(sys.argv) - sys.argv.index("--") - 1), "--")
+    snakemake.cli.main(snakemake_arguments(folder, profiles, others))
 
 
 @app.command()

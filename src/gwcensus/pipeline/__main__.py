@@ -14,16 +14,18 @@ from gwcensus.pipeline.job import Job
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("stamp", type=Path)
-    parser.add_argument("--threads", default="1")
+    parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--ranks", type=int, default=1)
     args = parser.parse_args()
     # Set before numpy loads. Threaded linear algebra would oversubscribe cores and reorder sums.
     os.environ.update(
         dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
     )
-    os.environ["NUMBA_NUM_THREADS"] = args.threads
+    os.environ["NUMBA_NUM_THREADS"] = str(args.threads)
 
-    job = Job.load(args.stamp.parents[3], args.stamp.parent.name, args.stamp.stem, args.ranks)
+    job = Job.load(
+        args.stamp.parents[3], args.stamp.parent.name, args.stamp.stem, args.ranks, args.threads
+    )
     kind, code = job.stamp.kind, job.stamp.code
     takeover.exit_if_replaced(job.folder)
     takeover.watch_owner(job.folder)

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from gwcensus.catalog.table import Event
 from gwcensus.config.analysis import AnalysisSettings
+from gwcensus.config.calibration import Calibration
 from gwcensus.config.project import Config
 from gwcensus.config.selection import Coverage
 from gwcensus.errors import InputError, suggest
@@ -18,6 +19,8 @@ from gwcensus.selection.noise import inverse_psd
 
 RESERVED = ("figures", "calibration")
 """Folders of results/ that are not analyses."""
+MOST_FREE = 8
+"""In a calibration; importance sampling needs too many points in more dimensions."""
 
 
 @contextmanager
@@ -44,6 +47,10 @@ def find_problems(config: Config, events: list[Event] | None) -> list[str]:
         with collecting(problems, f"classes.{name}: "):
             if each.model:
                 fixed_population(each.model)
+    with collecting(problems, "calibration: "):
+        _check_calibration(config.calibration)
+    with collecting(problems, "calibration.reference: "):
+        fixed_population(config.calibration.reference)
     coverages = dict.fromkeys(config.selections, Coverage())
     cosmology = config.cosmology if isinstance(config.cosmology, str) else "flat wCDM"
     for name, selection in config.selections.items():
@@ -147,6 +154,16 @@ def _check_population(analysis: AnalysisSettings, coverage: Coverage) -> None:
         )
     check_user_models(prior)
     _check_reach(mass_reach(prior), coverage)
+
+
+def _check_calibration(settings: Calibration) -> None:
+    population = Population.choose(settings.population)
+    free = Prior.build(population, settings.priors, settings.constraints).names
+    if not 0 < len(free) <= MOST_FREE:
+        raise InputError(
+            f"{len(free)} parameters are free; under `priors`, leave from 1 to {MOST_FREE} "
+            "free and fix the rest."
+        )
 
 
 def _check_reach(reach: tuple[float, float], coverage: Coverage) -> None:

@@ -85,11 +85,12 @@ class Job:
     folder: Path
     stamp: Stamp
     ranks: int = 1
+    threads: int = 1
 
     @classmethod
-    def load(cls, folder: Path, kind: str, name: str, ranks: int = 1) -> Self:
+    def load(cls, folder: Path, kind: str, name: str, ranks: int = 1, threads: int = 1) -> Self:
         path = folder / layout.STAMP.format(kind=kind, name=name)
-        return cls(folder, Stamp(**json.loads(path.read_bytes())), ranks)
+        return cls(folder, Stamp(**json.loads(path.read_bytes())), ranks, threads)
 
     @property
     def settings(self) -> dict[str, Any]:

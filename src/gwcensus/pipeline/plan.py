@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict, dataclass, field
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,7 +14,6 @@ from gwcensus.config.selection import Selection
 from gwcensus.errors import InputError
 from gwcensus.files import write_text
 from gwcensus.pipeline import layout
-from gwcensus.pipeline.calibration import plan_calibration
 from gwcensus.pipeline.checks import collecting, find_problems, members
 from gwcensus.pipeline.checksums import Checksums
 from gwcensus.pipeline.job import Stamp
@@ -70,7 +70,7 @@ def draft_plan(config: Config, folder: Path, conda: bool = False) -> Plan:
     for name in planner.selections:
         planner.add_selection(name, config.selections[name])
     planner.add_results(events)
-    plan_calibration(config, planner.add_calibration)
+    planner.add_calibration()
     planner.record(events)
     return planner.finish()
 
@@ -104,12 +104,16 @@ class Planner:
             code = code | model_libraries(self.files.models(settings))
         return self._enter(Stamp(kind, name, settings, code, digests))
 
-    def add_calibration(
-        self, kind: str, name: str, settings: dict[str, Any], needs: list[Stamp]
-    ) -> Stamp:
-        """As `add`, but with entries for any model files in place of their paths."""
-        dumped = self.dump(self.config.calibration, exclude={"catalogs", "batch"})
-        return self.add(kind, name, settings | {"calibration": dumped}, needs)
+    def add_calibration(self) -> None:
+        calibration = self.config.calibration
+        shared = self.dump(self.config, "seed", "max_redshift")
+        shared["calibration"] = self.dump(calibration, exclude={"catalogs", "batch"})
+        ends = [*range(0, calibration.catalogs, calibration.batch), calibration.catalogs]
+        batches = [
+            self.add("mocks", f"{first:05}", shared | {"catalogs": [first, end]}, [])
+            for first, end in pairwise(ends)
+        ]
+        self.add("calibration", "all", shared, batches)
 
     def adopt(self, kind: str, name: str, output: Path) -> None:
         """Plan a job whose output was made elsewhere."""

@@ -232,5 +232,7 @@ def show_results(folder: Path) -> None:
 
     if analyses := current("update"):
         print_results(folder, analyses)
+    if current("calibration"):
+        print(f"Calibration: {folder / 'results/calibration'}")
     if current("report"):
         print(f"Report: {folder / 'results/report.html'}")

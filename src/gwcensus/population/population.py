@@ -1,6 +1,7 @@
 """A population: one model each for mass, spin and redshift."""
 
 import runpy
+import sys
 import traceback
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -44,10 +45,24 @@ def explained(file: str, doing: str) -> Iterator[None]:
         raise InputError(f"{Path(file).name}{where}: cannot {doing}: {error}") from None
 
 
+def _run(file: Path) -> dict[str, Any]:
+    """What a file defines. Like a script, it can import its neighbours, and gets them afresh."""
+    path, before = list(sys.path), set(sys.modules)
+    sys.path.insert(0, str(file.parent))
+    try:
+        return runpy.run_path(str(file))
+    finally:
+        sys.path[:] = path
+        for name in set(sys.modules) - before:
+            home = str(file.parent / name.partition(".")[0])
+            if str(getattr(sys.modules[name], "__file__", "")).startswith(home):
+                del sys.modules[name]
+
+
 def _find(kind: str, choice: ModelChoice) -> Model:
     if isinstance(choice, UserModel):
         with explained(str(choice.file), "load this model file"):
-            names = runpy.run_path(str(choice.file))
+            names = _run(choice.file)
         if not callable(found := names.get(choice.function)):
             known = (name for name, value in names.items() if callable(value))
             raise InputError(

@@ -11,8 +11,8 @@ from gwcensus.updates.psis import smooth
 from gwcensus.updates.terms import Terms
 
 MAX_PARETO_K = 0.7
-MAX_UNREACHED = 0.1
-"""Missing this share of a posterior moves its median by about 0.15 standard deviations."""
+MAX_UNREACHED = 0.05
+"""A posterior that lacks twice this lower bound has its median off by about 0.15 sd."""
 
 
 @dataclass(frozen=True)

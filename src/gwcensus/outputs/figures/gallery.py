@@ -7,11 +7,11 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from gwcensus.files import replacing, write_text
+from gwcensus.files import write_text
 from gwcensus.outputs import contrasts
 from gwcensus.outputs.figures import diagnostics, events, population
 from gwcensus.outputs.figures.corner import corner
-from gwcensus.outputs.figures.style import Pens, Sheet, pens, styled
+from gwcensus.outputs.figures.style import Pens, Sheet, pens, save_figure, styled
 from gwcensus.outputs.result import Result
 
 MOST_EVENTS = 80
@@ -151,13 +151,5 @@ def save_figures(results: Sequence[Result], folder: Path, processes: int = 1) ->
 def _save(results: Sequence[Result], folder: Path, share: slice) -> None:
     notice = results[0].notice
     for plot in gallery(results)[share]:
-        figure = plot.draw()
-        # With no date, the same results give the same bytes.
-        for suffix, undated in {"pdf": {"CreationDate": None}, "png": {}}.items():
-            with replacing(folder / f"{plot.name}.{suffix}") as partial_file:
-                figure.savefig(
-                    partial_file,
-                    format=suffix,
-                    metadata=undated | ({"Subject": notice} if notice else {}),
-                )
+        save_figure(plot.draw(), folder / plot.name, notice)
         write_text(folder / f"{plot.name}.txt", f"{CAPTIONS[plot.kind]} {notice}".strip() + "\n")

@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from itertools import cycle
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import matplotlib.style
@@ -14,6 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, MaxNLocator
 
+from gwcensus.files import replacing
 from gwcensus.outputs.result import Result
 from gwcensus.population.samples import FloatArray
 
@@ -177,3 +179,12 @@ def plain_log(axes: Axes, which: str, low: float, high: float) -> None:
     axis.set_ticks([tick for tick in ticks if low <= tick <= high])
     axis.set_ticks([], minor=True)
     axis.set_major_formatter("{x:g}")
+
+
+def save_figure(figure: Figure, stem: Path, subject: str = "") -> None:
+    """Write PDF and PNG. With no date in them, the same results give the same bytes."""
+    for suffix, undated in {"pdf": {"CreationDate": None}, "png": {}}.items():
+        with replacing(Path(f"{stem}.{suffix}")) as partial:
+            figure.savefig(
+                partial, format=suffix, metadata=undated | ({"Subject": subject} if subject else {})
+            )

@@ -4,7 +4,8 @@ import json
 
 import numpy as np
 
-from gwcensus.files import replacing, write_text
+from gwcensus.files import write_text
+from gwcensus.outputs.figures.style import save_figure
 from gwcensus.pipeline.job import Job
 from gwcensus.validation.plots import calibration_figure
 from gwcensus.validation.scores import score
@@ -15,8 +16,5 @@ def run(job: Job) -> None:
     batches = sorted(job.stamp.needs["mocks"])
     record = join([dict(np.load(job.input("mocks", name))) for name in batches])
     scores = score(record)
-    figure = calibration_figure(record, scores)
-    for suffix, undated in {"pdf": {"CreationDate": None}, "png": {}}.items():
-        with replacing(job.output.with_suffix(f".{suffix}")) as partial:
-            figure.savefig(partial, format=suffix, metadata=undated)
+    save_figure(calibration_figure(record, scores), job.output.with_suffix(""))
     write_text(job.output, json.dumps(scores | {"settings": job.settings}, indent=1) + "\n")

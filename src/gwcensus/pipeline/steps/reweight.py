@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from gwcensus.catalog.download import verify
 from gwcensus.catalog.reweight import prepare
-from gwcensus.catalog.summary import draw
 from gwcensus.catalog.table import Event
 from gwcensus.pipeline.job import Job
 from gwcensus.pipeline.steps.fetch import fetched
@@ -16,6 +15,8 @@ def run(job: Job) -> None:
     settings, cosmology = job.settings, Cosmology.load(job.input("cosmology"))
     event, seed = Event(**settings["event"]), settings["seed"]
     if "summary" in settings:
+        from gwcensus.catalog.summary import draw  # it imports scipy, which takes as long as a job
+
         samples = draw(job.locate(settings["summary"]), event, cosmology, seed)
     elif "file" in settings:
         verify(event, path := job.locate(settings["file"]))
