@@ -11,6 +11,10 @@ from pathlib import Path
 import numpy as np
 
 import gwcensus
+from gwcensus.config.analysis import Sampler
+from gwcensus.inference.ranks import Team
+from gwcensus.inference.sampler import sample
+from gwcensus.inference.walk import Walker
 from gwcensus.pipeline import layout
 from gwcensus.population.cosmology import Cosmology
 from gwcensus.population.samples import COORDINATES, Samples
@@ -75,15 +79,10 @@ class Project:
 
     @cached_property
     def points(self):
-        """The likeliest of many draws from the prior, where a sampler spends most of its time."""
+        """Posterior samples from a rough fit, since a sampler spends its time near them."""
         likelihood = self.analysis.likelihood
-        cubes, _ = likelihood.prior.draw(2000, np.random.default_rng(0))
-        points = [
-            likelihood.prior.point(values.tolist()) for values in likelihood.prior.transform(cubes)
-        ]
-        found = [likelihood.sums(np.array([p[n] for n in likelihood.prior.names])) for p in points]
-        scores = [np.log(sums[:-1, 0] / sums[-1, 0] + 1e-300).sum() for sums in found]
-        return [points[i] for i in np.argsort(scores)[-20:]]
+        rough = sample(Team(Walker(likelihood)), Sampler(nlive=30, walks=16), seed=0)
+        return [likelihood.prior.point(values) for values in rough.values[:20].tolist()]
 
     @cached_property
     def export(self):
@@ -108,6 +107,7 @@ class Project:
             "max_redshift": job.settings["max_redshift"],
             "max_variance": likelihood.max_variance,
             "points": self.points,
+            "walks": Sampler().steps(len(likelihood.prior.names)),
             "priors": {k: getattr(v, "uniform", v) for k, v in likelihood.prior.settings.items()},
         }
         np.savez(self.folder / "peer.npz", about=json.dumps(about), **sets)

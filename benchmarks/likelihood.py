@@ -14,8 +14,6 @@ from gwcensus.population.checks import probes
 from gwcensus.population.population import BUILT_IN, Population
 from gwcensus.population.prior import Prior
 
-AGREEMENT = 0.1
-"""A coarser grid counts as gwpopulation's best set-up while ln L differences move by less."""
 EXAMPLE = f"{ROOT / 'config/models.py'}:spin_by_mass_ratio"
 
 
@@ -24,35 +22,29 @@ def call_seconds(likelihood, points):
     return best(lambda: [likelihood.evaluate(point) for point in points], 15) / len(points)
 
 
-def fastest_peer(project, peers):
+def peer_grids(project, peers):
+    """gwpopulation's timings on each normalisation grid, fastest first."""
     tried = last_json(peers, HERE / "peers/population.py", project.export, "calls")
-    default = np.array(tried[0]["log_likelihood"])
-    close = [each for each in tried if np.ptp(each["log_likelihood"] - default) < AGREEMENT]
-    return min(close, key=lambda each: each["seconds"]), tried[0]
+    return sorted(tried, key=lambda each: each["seconds"])
 
 
 def against_peer(project, peers, title):
-    peer, default = fastest_peer(project, peers)
+    """Against the fastest grid, however coarse."""
+    grids = peer_grids(project, peers)
     likelihood = replace(project.analysis.likelihood, rate_prior="log_uniform")
     ours = [likelihood.evaluate(point).log_likelihood for point in project.points]
-    gap = np.ptp(np.subtract(ours, default["log_likelihood"]))
-    theirs = f"gwpopulation {peer['seconds'] * 1e3:.1f} ms on a grid of {peer['grid']}"
-    row(
-        f"{title}: gwpopulation's default grid",
-        f"{default['seconds'] * 1e3:.1f} ms",
-        f"ln L differences agree to {gap:.3f}",
-    )
+    for each in grids:
+        gap = np.ptp(np.subtract(ours, each["log_likelihood"]))
+        detail = f"differences of ln L are within {gap:.2f} of ours"
+        row(
+            f"{title}: gwpopulation, grid {each['grid']}", f"{each['seconds'] * 1e3:.1f} ms", detail
+        )
     for what, seconds in {
         "`evaluate`, one core": call_seconds(likelihood, project.points),
         "the sampler's call, one core": project.on_ranks(1, "calls")["seconds"],
         "two ranks": project.on_ranks(2, "calls")["seconds"],
     }.items():
-        row(
-            f"{title}: {what}",
-            f"{peer['seconds'] / seconds:.0f}×",
-            f"{seconds * 1e3:.3f} ms; {theirs}",
-        )
-    return peer
+        row(f"{title}: {what}", f"{grids[0]['seconds'] / seconds:.0f}×", f"{seconds * 1e3:.3f} ms")
 
 
 def avx2_only(project):

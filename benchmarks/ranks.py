@@ -23,6 +23,10 @@ from gwcensus.inference.sampler import sample
 from gwcensus.inference.walk import Walker
 
 
+def evaluate_all(walker, cubes):
+    return [walker.stay(cube) for cube in cubes][-1]
+
+
 def calls(team):
     prior, points = (
         team.worker.likelihood.prior,
@@ -31,8 +35,8 @@ def calls(team):
     cubes = list(
         prior.invert(np.array([[point[name] for name in prior.names] for point in points]))
     )
-    cubes *= int(0.3 / best(lambda: team.map(Walker.stay, cubes), 1)) + 1
-    return {"seconds": best(lambda: team.map(Walker.stay, cubes)) / len(cubes)}
+    tasks = [2 * cubes] * 24  # each as long as a walk
+    return {"seconds": best(lambda: team.map(evaluate_all, tasks), 8) / (24 * 2 * len(cubes))}
 
 
 def sampling(team, nlive):

@@ -46,9 +46,7 @@ def main():
         likelihood.by_model(main)
     if "sampling" in parts:
         sampling.by_ranks(main)
-        sampling.against_peer(
-            main, args.peers, likelihood.fastest_peer(main, args.peers)[0]["grid"]
-        )
+        sampling.against_peer(main, args.peers, likelihood.peer_grids(main, args.peers)[0]["grid"])
     if "large" in parts:
         likelihood.against_peer(Project.mock(root, 300, 5000, 500_000), args.peers, "300 events")
     if "sizes" in parts:

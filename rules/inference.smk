@@ -8,6 +8,7 @@ rule sample_population:
         "logs/sample/{name}.log",
     conda:
         "../envs/gwcensus.yaml"
+    priority: 1  # an update that ran between two fits would leave the other cores idle
     threads: jobs.threads
     resources:
         ranks=jobs.ranks,

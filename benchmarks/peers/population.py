@@ -83,7 +83,7 @@ def sample(nlive, grid):
     with tempfile.TemporaryDirectory() as folder:
         result = bilby.run_sampler(
             likelihood, priors, sampler="dynesty", nlive=int(nlive), dlogz=0.1, use_ratio=True,
-            sample=RWalkSampler(walks=40), bound="multi", seed=1, outdir=folder,
+            sample=RWalkSampler(walks=ABOUT["walks"]), bound="multi", seed=1, outdir=folder,
             check_point=False, check_point_plot=False, print_progress=False, save=False,
         )  # fmt: skip
     weights = result.nested_samples["weights"]

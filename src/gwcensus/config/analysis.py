@@ -75,8 +75,8 @@ class Sampler(Settings):
 
     nlive: int = Field(1000, ge=25, le=100_000)
     """Live points."""
-    walks: int = Field(40, ge=2)
-    """Random-walk steps for each new point."""
+    walks: int | None = Field(None, ge=2)
+    """Random-walk steps for each new point. By default 2.5 per free parameter, and at least 20."""
     dlogz: PositiveFloat = 0.1
     """Stop when the live points can add less than this to the log evidence."""
     ranks: PositiveInt | None = None
@@ -85,6 +85,9 @@ class Sampler(Settings):
     queue_size: int | None = Field(None, ge=2)
     """Walks made at once, shared among the ranks. By default `nlive`/20, rounded up to a multiple
     of 12. The result depends on it as on a seed."""
+
+    def steps(self, free_parameters: int) -> int:
+        return self.walks or max(20, round(2.5 * free_parameters))
 
     @property
     def queue(self) -> int:

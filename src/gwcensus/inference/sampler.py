@@ -86,8 +86,9 @@ def _begin(pool: _Pool, settings: Sampler, seed: int) -> tuple[Any, Survey]:
         )
     sampler = dynesty.NestedSampler(
         _left_to_the_pool, _left_to_the_pool, cubes.shape[1], nlive=settings.nlive,
-        live_points=[cubes, values, log_likelihoods], sample="rwalk", walks=settings.walks,
-        facc=ACCEPTANCE, pool=pool, queue_size=settings.queue,
+        live_points=[cubes, values, log_likelihoods], sample="rwalk",
+        walks=settings.steps(cubes.shape[1]), facc=ACCEPTANCE,
+        pool=pool, queue_size=settings.queue,
         use_pool={"update_bound": False}, rstate=rng,
     )  # fmt: skip
     # Walk from the start: drawing from the whole cube would mostly hit the cuts.
