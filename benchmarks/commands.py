@@ -55,7 +55,7 @@ def costs(project):
             f"job `{kind}`": job(project, kind)
             for kind in ("reweight", "selection", "update", "figures", "report")
         }
-        found["`inspect`"] = measured(COMMAND, "inspect", min(project.folder.glob("data/*.h5")))
+        found["`inspect`"] = measured(COMMAND, "inspect", max(project.folder.glob("data/*.h5")))
         found["`archive`"] = measured(
             COMMAND, "archive", "-d", project.folder, "-o", Path(scratch, "a.zip")
         )

@@ -79,12 +79,12 @@ def by_model(project):
 
 def by_size(small, larger):
     def cost(project):
-        likelihood = replace(project.analysis.likelihood)
+        likelihood, _ = replace(project.analysis.likelihood), project.points
         tracemalloc.start()
-        likelihood.evaluate(small.points[0])
+        likelihood.evaluate(project.points[0])
         memory = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
-        return np.array([call_seconds(likelihood, small.points), memory])
+        return np.array([call_seconds(likelihood, project.points), memory])
 
     for what, project in larger.items():
         time, memory = cost(project) / cost(small)

@@ -38,7 +38,7 @@ def against_peer(project, peers, grid):
         row(f"Per effective sample, start-up {what}", f"{yields * theirs / seconds:.0f}×", detail)
 
 
-def by_ranks(project, nlive=300):
+def by_ranks(project, nlive=1000):
     one, two = (project.on_ranks(count, "sample", nlive) for count in (1, 2))
     serial = 1 - one["shared"] / one["seconds"]
     detail = f"{nlive} live points; serial share {serial:.1%}; {one['bytes']:.0f} bytes per walk"

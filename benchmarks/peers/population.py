@@ -74,7 +74,11 @@ def calls():
 
 def sample(nlive, grid):
     """bilby with dynesty's plain random walk, which needs far fewer calls than bilby's default."""
-    priors = bilby.prior.PriorDict(conversion_function=lambda p: convert_to_beta_parameters(p)[0])
+    priors = bilby.prior.PriorDict(
+        conversion_function=lambda p: convert_to_beta_parameters(
+            {"amax": ABOUT["priors"]["amax"]} | p
+        )[0]
+    )
     for name, prior in ABOUT["priors"].items():
         priors[their_name(name)] = bilby.prior.Uniform(*prior) if isinstance(prior, list) else prior
     priors["alpha_chi"] = priors["beta_chi"] = bilby.prior.Constraint(1, np.inf)

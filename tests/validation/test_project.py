@@ -36,7 +36,7 @@ def test_the_workflow_reads_a_mock_project_as_it_was_made(tmp_path):
     subprocess.run(command, check=True, capture_output=True)
     parameters = dict(truth["parameters"])
     assert parameters.pop("rate") * truth["vt"] == pytest.approx(2)
-    point = Analysis.load(tmp_path, "mock").likelihood.evaluate(parameters, exact=True)
+    point = Analysis.load(tmp_path, "mock").evaluate(parameters)
     assert point.vt == pytest.approx(truth["vt"], rel=0.12)
     # The reference is the truth, so there the published p_astro must stand.
     published = {e.name: e.p_astro for e in read_events(tmp_path / "config/events.csv")}

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from gwcensus.inference.kernel.sums import Sums
 from gwcensus.population.fixed import Fixed
 from gwcensus.population.population import Point
 from gwcensus.population.prior import Prior, check_names
-from gwcensus.population.samples import Columns, FloatArray, Samples
+from gwcensus.population.samples import Columns, FloatArray, Samples, joined
 
 RATE_POWER = {"jeffreys": 0.5, "log_uniform": 0.0}
 """a, for a prior on the rate ∝ R^(a - 1)."""
@@ -66,6 +67,12 @@ def combine(catalog: Catalog, sums: FloatArray, real: FloatArray) -> tuple[float
     return (log_likelihood, variance) if log_likelihood < np.inf else (-np.inf, np.inf)
 
 
+def _integrals(sets: list[Samples], density: Callable[[Columns], FloatArray]) -> FloatArray:
+    columns, weight = joined(sets)
+    terms, rows = weight * density(columns), np.repeat(range(len(sets)), list(map(len, sets)))
+    return np.column_stack([np.bincount(rows, w, len(sets)) for w in (terms, terms**2)])
+
+
 @dataclass(frozen=True)
 class Evaluation:
     """The likelihood at one point, before any variance cut."""
@@ -102,8 +109,7 @@ class Likelihood:
 
     def integrals(self, density: Callable[[Columns], FloatArray]) -> FloatArray:
         """Rows of (Σw, Σw²) in double precision, for the events and then the selection."""
-        terms = (s.weight * density(s.columns) for s in self.sets)
-        return np.array([(w.sum(), w @ w) for w in terms])
+        return _integrals(self.sets, density)
 
     def unexplained(self, reference: FloatArray) -> list[str]:
         """Marginal events that a reference population with these integrals could not produce."""
@@ -142,14 +148,16 @@ class Likelihood:
         events = {name: samples for name, samples in self.events.items() if name != event}
         return replace(self, events=events, p_astro=self.p_astro[keep])
 
-    def evaluate(self, parameters: Mapping[str, float], exact: bool = False) -> Evaluation:
-        """Evaluate one point, in double precision if `exact` or if the kernel cannot hold it."""
+    def evaluate(self, parameters: Mapping[str, float]) -> Evaluation:
+        """Evaluate one point. Any integral that the kernel cannot give is done by numpy."""
         point = self._complete(parameters)
-        sums = None
-        if not exact and all(point[name] == value for name, value in self.prior.fixed.items()):
+        if self.prior.fixed.items() <= point.items():
             sums = self.sums(np.array([point[name] for name in self.prior.names]))
-        if sums is None or not sums[:, 0].min() > 0:
-            sums = self._exact_sums(point)
+        else:
+            sums = np.zeros((len(self.events) + 1, 2))
+        if not sums.min() > 0:
+            lost = ~(sums[:, 0] > 0)
+            sums[lost] = self._exact_sums(list(compress(self.sets, lost)), point)
         real = np.empty(len(self.events))
         log_likelihood, variance = combine(self.catalog, sums, real)
         p_astro = dict(zip(self.events, real.tolist(), strict=True))
@@ -163,9 +171,9 @@ class Likelihood:
             raise InputError(f"give a value for {missing}.")
         return point
 
-    def _exact_sums(self, point: Point) -> FloatArray:
+    def _exact_sums(self, sets: list[Samples], point: Point) -> FloatArray:
         population = self.prior.population
-        sums = self.integrals(lambda columns: population.density(columns, point))
+        sums = _integrals(sets, lambda columns: population.density(columns, point))
         valid = np.isfinite([*point.values(), *sums.flat]).all() and sums.min() >= 0
         if not (valid and population.allows(point)):
             raise InputError(

@@ -1,6 +1,7 @@
 """Weighted sources: the one form that posterior samples and found injections both take."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
@@ -83,6 +84,13 @@ class Samples:
             columns = {name: file[name][()] for name in file}
             weight = columns.pop("weight")
             return cls(columns, weight, int(file.attrs["drawn"]), json.loads(file.attrs["info"]))
+
+
+def joined(sets: Sequence[Samples]) -> tuple[Columns, FloatArray]:
+    """The columns that all the sets have, and their weights, end to end."""
+    names = [name for name in sets[0].columns if all(name in s.columns for s in sets)]
+    columns = {name: np.concatenate([s.columns[name] for s in sets]) for name in names}
+    return columns, np.concatenate([s.weight for s in sets])
 
 
 def quantiles(values: FloatArray, weights: FloatArray, levels: Any) -> FloatArray:

@@ -24,6 +24,8 @@ from gwcensus.inference.kernel.trace import COMPARISONS, LIBM, Expr, is_boolean,
 from gwcensus.inference.kernel.vector import DOUBLE, FLOAT, Arithmetic
 
 MAX_NODES = 1024
+AHEAD = 2
+"""Blocks to fetch in advance; the processor's own prefetch stops at every page."""
 
 _BIT, _INT64 = ir.IntType(1), ir.IntType(64)
 _TRUE = _BIT(1)
@@ -165,6 +167,8 @@ def _emit_body(builder: ir.IRBuilder, args: Any, blocks: Blocks, allowed: Any) -
         return reduce(builder.and_, tests, _TRUE)
 
     def add_block(block: Any) -> None:
+        for offset in range(0, width, 16):  # one cache line at a time
+            math.prefetch(at(data, block, width, AHEAD * width + offset))
         for i, (name, column) in enumerate(blocks.columns.items()):
             emitter.loaders[name] = partial(load, block, i, is_boolean(column))
         with builder.if_else(is_usual(block)) as branches:

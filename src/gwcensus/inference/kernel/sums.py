@@ -19,7 +19,7 @@ from gwcensus.inference.kernel.emit import SIGNATURE, compile_sums
 from gwcensus.inference.kernel.trace import Expr
 from gwcensus.population.population import Point
 from gwcensus.population.prior import Prior
-from gwcensus.population.samples import Columns, FloatArray, Samples
+from gwcensus.population.samples import Columns, FloatArray, Samples, joined
 from gwcensus.population.shapes import Value
 
 Density = Callable[[Columns, Point], Value]
@@ -102,10 +102,9 @@ def _sorted(samples: Samples) -> NDArray[np.intp]:
 
 def _record(sets: Sequence[Samples], density: Density, point: Point) -> Any:
     """Every sample's term, as a function of the free parameters."""
-    names = [name for name in sets[0].columns if all(name in s.columns for s in sets)]
-    joined = {name: np.concatenate([s.columns[name] for s in sets]) for name in names}
+    columns, weight = joined(sets)
     with np.errstate(all="ignore"):
-        return density(joined, point) * np.concatenate([s.weight for s in sets])
+        return density(columns, point) * weight
 
 
 def _reachable(sets: Sequence[Samples], density: Density, point: Point) -> list[Samples]:

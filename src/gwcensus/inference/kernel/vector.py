@@ -105,6 +105,14 @@ class Arithmetic:
         bits = self.builder.bitcast(mask, ir.IntType(mask.type.count))
         return self.builder.icmp_unsigned("!=", bits, bits.type(0))
 
+    def prefetch(self, pointer: Any) -> None:
+        """Ask for memory to be brought into the cache; any address is safe."""
+        signature = ir.FunctionType(ir.VoidType(), [pointer.type, INT32, INT32, INT32])
+        function = cgutils.get_or_insert_function(
+            self.builder.module, signature, "llvm.prefetch.p0"
+        )
+        self.builder.call(function, [pointer, INT32(0), INT32(3), INT32(1)])
+
     def _bits(self, x: Any) -> Any:
         return self.builder.bitcast(x, ir.VectorType(INT32, x.type.count))
 
