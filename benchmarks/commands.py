@@ -41,9 +41,8 @@ def job(project, kind, **options):
 
 def finished(project, nlive=30):
     """Run a project to its end with a rough posterior, which is all that these timings need."""
-    project.run(
-        "--config", f"analyses={{{project.name}: {{sampler: {{nlive: {nlive}, walks: 8}}}}}}"
-    )
+    rough = {project.name: {"sampler": {"nlive": nlive, "walks": 8}, "max_variance": 1000}}
+    project.run("--config", f"analyses={rough}")
     return project
 
 

@@ -4,7 +4,7 @@ import json
 import subprocess
 import sys
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -80,7 +80,7 @@ class Project:
     @cached_property
     def points(self):
         """Posterior samples from a rough fit, since a sampler spends its time near them."""
-        likelihood = self.analysis.likelihood
+        likelihood = replace(self.analysis.likelihood, max_variance=1000)
         rough = sample(Team(Walker(likelihood)), Sampler(nlive=30, walks=16), seed=0)
         return [likelihood.prior.point(values) for values in rough.values[:20].tolist()]
 

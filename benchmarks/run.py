@@ -11,7 +11,7 @@ import likelihood
 import sampling
 from common import HERE, Project, run
 
-PARTS = ("call", "models", "sampling", "large", "injections", "sizes", "default", "densities")
+PARTS = ("call", "models", "ranks", "fit", "large", "injections", "sizes", "default", "densities")
 
 
 def main():
@@ -44,8 +44,9 @@ def main():
         likelihood.avx2_only(main)
     if "models" in parts:
         likelihood.by_model(main)
-    if "sampling" in parts:
+    if "ranks" in parts:
         sampling.by_ranks(main)
+    if "fit" in parts:
         sampling.against_peer(main, args.peers, likelihood.peer_grids(main, args.peers)[0]["grid"])
     if "large" in parts:
         likelihood.against_peer(Project.mock(root, 300, 5000, 500_000), args.peers, "300 events")

@@ -6,9 +6,9 @@ rule sample_population:
         OUTPUTS["sample"],
     log:
         "logs/sample/{name}.log",
+    priority: 1  # an update that ran between two fits would leave the other cores idle
     conda:
         "../envs/gwcensus.yaml"
-    priority: 1  # an update that ran between two fits would leave the other cores idle
     threads: jobs.threads
     resources:
         ranks=jobs.ranks,

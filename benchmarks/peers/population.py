@@ -74,14 +74,16 @@ def calls():
 
 def sample(nlive, grid):
     """bilby with dynesty's plain random walk, which needs far fewer calls than bilby's default."""
-    priors = bilby.prior.PriorDict(
-        conversion_function=lambda p: convert_to_beta_parameters(
-            {"amax": ABOUT["priors"]["amax"]} | p
-        )[0]
-    )
+
+    def shapes(p):
+        amax = ABOUT["priors"]["amax"]
+        total = p["mu_chi"] * (amax - p["mu_chi"]) / p["sigma_chi"] - 1
+        return p | {"least_shape": total * np.minimum(p["mu_chi"], amax - p["mu_chi"]) / amax}
+
+    priors = bilby.prior.PriorDict(conversion_function=shapes)
     for name, prior in ABOUT["priors"].items():
         priors[their_name(name)] = bilby.prior.Uniform(*prior) if isinstance(prior, list) else prior
-    priors["alpha_chi"] = priors["beta_chi"] = bilby.prior.Constraint(1, np.inf)
+    priors["least_shape"] = bilby.prior.Constraint(1, np.inf)
     likelihood = build(json.loads(grid), ABOUT["max_variance"])
     likelihood.log_likelihood_ratio({their_name(k): v for k, v in ABOUT["points"][0].items()})
     with tempfile.TemporaryDirectory() as folder:

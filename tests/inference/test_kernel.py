@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from scipy import special
-from toy import SIMPLE, prior_of, toy_likelihood
+from toy import SIMPLE, SIMPLE_PRIORS, prior_of, toy_likelihood
 
 from gwcensus import InputError
 from gwcensus.inference.kernel.sums import Sums
@@ -82,6 +82,8 @@ EXPRESSIONS = {
     "mixture": lambda m, q, a, b: (
         m**a * (np.exp(-b * q) + 2 * q**b) / (1 + np.abs(a - q)) * np.interp(q, [0, 1], [1, 2])
     ),
+    "guards": lambda m, q, a, b: 2 + np.where(a > 1, np.sqrt(a - 1) * q, 0) + (q < b) * (m > a),
+    "zero base": lambda m, q, a, b: 1 + np.maximum(b / 3 - q, 0) ** (0.01 + a**2 / 99),
     "constant": lambda m, q, a, b: 1 + a**2 + b**2,
 }
 
@@ -108,6 +110,35 @@ def test_any_elementwise_numpy_compiles(name):
         assert w == pytest.approx(
             held.weight * density(held.columns, {"alpha": a, "beta": b}), rel=1e-4
         )
+
+
+def user_likelihood(tmp_path, source):
+    (tmp_path / "mine.py").write_text(f"import numpy as np\nfrom gwcensus import model\n{source}")
+    priors = SIMPLE_PRIORS | {"x": {"uniform": [0, 1]}}
+    return toy_likelihood(
+        prior_of(priors, mass="truncated_power_law", spin=f"{tmp_path}/mine.py:f")
+    )
+
+
+def test_a_model_may_change_its_arguments_and_multiply_its_tests(tmp_path):
+    source = """
+@model(constraint=lambda x, beta: (x > 0.1) * (x < beta + 2))
+def f(cos_tilt_1, mass_ratio, x):
+    mass_ratio -= 0.5
+    return (1 + x * mass_ratio * cos_tilt_1) / 2
+"""
+    point = {"alpha": 2, "beta": 1, "x": 0.7}
+    changing = user_likelihood(tmp_path, source).evaluate(point)
+    pure = user_likelihood(tmp_path, source.replace("-= 0.5", "= mass_ratio - 0.5")).evaluate(point)
+    assert changing == pure
+
+
+def test_a_model_that_compiles_to_other_values_is_refused(tmp_path):
+    likelihood = user_likelihood(
+        tmp_path, "def f(a_1, x): return 1 + (x * (1 - 2 * a_1)) ** 9 * 99**2 / 1e4"
+    )
+    with pytest.raises(InputError, match="other values once compiled"):
+        _ = likelihood.sums
 
 
 def test_sums_that_leave_single_precision_are_never_reported_as_numbers():

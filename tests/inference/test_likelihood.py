@@ -9,6 +9,7 @@ import pytest
 from toy import SIMPLE, SIMPLE_PRIORS, cloud, direct, prior_of, toy_likelihood
 
 from gwcensus import Analysis, InputError
+from gwcensus.population.checks import probes
 from gwcensus.population.samples import Samples
 
 POINT = {"alpha": 1.8, "beta": 1.2}
@@ -101,6 +102,18 @@ def test_an_event_outside_the_population_is_noise_or_fatal(likelihood):
 def test_a_bad_point_is_refused(likelihood, point, message):
     with pytest.raises(InputError, match=message):
         likelihood.evaluate(point)
+
+
+@pytest.mark.parametrize(
+    "change", [{"lam": 1.2}, {"xi_spin": -0.1}, {"delta_m": -2}, {"mmax": 500}]
+)
+def test_a_point_that_cannot_be_evaluated_correctly_is_refused(change):
+    likelihood = toy_likelihood(prior_of())
+    likelihood.selection.info["mass_range"] = [2, 100]
+    with pytest.raises(
+        InputError, match="injections only from" if "mmax" in change else "not a population"
+    ):
+        likelihood.evaluate(probes(likelihood.prior, 1, 0)[0] | change)
 
 
 def test_only_a_marginal_event_must_lie_inside_the_reference(likelihood):

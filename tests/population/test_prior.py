@@ -43,6 +43,11 @@ def test_a_bound_may_be_another_parameter():
     assert stats.kstest((point["mlow_2"] - 3) / (point["mlow_1"] - 3), "uniform").pvalue > 0.01
 
 
+def test_bounds_that_name_a_parameter_never_cross():
+    point = draws(prior_of({"mpp_2": {"uniform": ["mpp_1", 40]}}, mass="power_law_two_peaks"))
+    assert ((point["mpp_1"] <= point["mpp_2"]) & (point["mpp_2"] <= 40)).all()
+
+
 def test_an_ordering_keeps_its_share_of_the_box():
     priors = {"mpp_1": {"uniform": [20, 60]}, "mpp_2": {"uniform": [40, 60]}}
     prior = prior_of(priors, ["mpp_1 < mpp_2"], mass="power_law_two_peaks", spin="none")

@@ -10,7 +10,8 @@ import numpy as np
 
 from gwcensus.errors import InputError
 from gwcensus.inference.compiled import compiled
-from gwcensus.inference.kernel.sums import Sums
+from gwcensus.inference.kernel.sums import SMALLEST, Sums
+from gwcensus.population.checks import check_reach, mass_reach, probes
 from gwcensus.population.fixed import Fixed
 from gwcensus.population.population import Point
 from gwcensus.population.prior import Prior, check_names
@@ -67,6 +68,10 @@ def combine(catalog: Catalog, sums: FloatArray, real: FloatArray) -> tuple[float
     return (log_likelihood, variance) if log_likelihood < np.inf else (-np.inf, np.inf)
 
 
+def _listed(point: Point) -> str:
+    return ", ".join(f"{name} = {value:.4g}" for name, value in point.items())
+
+
 def _integrals(sets: list[Samples], density: Callable[[Columns], FloatArray]) -> FloatArray:
     columns, weight = joined(sets)
     terms, rows = weight * density(columns), np.repeat(range(len(sets)), list(map(len, sets)))
@@ -105,7 +110,21 @@ class Likelihood:
 
     @cached_property
     def sums(self) -> Sums:
-        return Sums(self.sets, self.prior)
+        sums = Sums(self.sets, self.prior)
+        if not all(model.is_built_in for model in self.prior.population.models):
+            self._check_compiled(sums)
+        return sums
+
+    def _check_compiled(self, sums: Sums) -> None:
+        """Refuse a user's model that means one thing to numpy and another once compiled."""
+        for point in probes(self.prior, 4, edges=0):
+            fast = sums(np.array([point[name] for name in self.prior.names]))[:, 0]
+            exact = self._exact_sums(self.sets, point)[:, 0]
+            if not np.allclose(fast, exact, rtol=2e-3, atol=10 * SMALLEST / sums.kernel.scale):
+                raise InputError(
+                    f"your model gives other values once compiled, at {_listed(point)}. Keep its "
+                    "values within 1e±20, and the bases of its powers positive."
+                )
 
     def integrals(self, density: Callable[[Columns], FloatArray]) -> FloatArray:
         """Rows of (Σw, Σw²) in double precision, for the events and then the selection."""
@@ -151,13 +170,15 @@ class Likelihood:
     def evaluate(self, parameters: Mapping[str, float]) -> Evaluation:
         """Evaluate one point. Any integral that the kernel cannot give is done by numpy."""
         point = self._complete(parameters)
-        if self.prior.fixed.items() <= point.items():
-            sums = self.sums(np.array([point[name] for name in self.prior.names]))
-        else:
-            sums = np.zeros((len(self.events) + 1, 2))
+        values, (low, high) = np.array([point[name] for name in self.prior.names]), self.prior.box
+        as_compiled = self.prior.fixed.items() <= point.items()
+        sums = self.sums(values) if as_compiled else np.zeros((len(self.events) + 1, 2))
         if not sums.min() > 0:
             lost = ~(sums[:, 0] > 0)
             sums[lost] = self._exact_sums(list(compress(self.sets, lost)), point)
+        known = self.selection.info.get("mass_range")
+        if known and not (as_compiled and ((low <= values) & (values <= high)).all()):
+            check_reach(mass_reach(self.prior, [point]), known)
         real = np.empty(len(self.events))
         log_likelihood, variance = combine(self.catalog, sums, real)
         p_astro = dict(zip(self.events, real.tolist(), strict=True))
@@ -177,6 +198,6 @@ class Likelihood:
         valid = np.isfinite([*point.values(), *sums.flat]).all() and sums.min() >= 0
         if not (valid and population.allows(point)):
             raise InputError(
-                f"these parameters are not a population that the models allow: {point}"
+                f"these parameters are not a population that the models allow: {_listed(point)}"
             )
         return sums

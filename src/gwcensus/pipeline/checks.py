@@ -3,17 +3,21 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import numpy as np
+
 from gwcensus.catalog.table import Event
 from gwcensus.config.analysis import AnalysisSettings
 from gwcensus.config.calibration import Calibration
 from gwcensus.config.project import Config
 from gwcensus.config.selection import Coverage
 from gwcensus.errors import InputError, suggest
-from gwcensus.population.checks import check_user_models, mass_reach
+from gwcensus.inference.kernel.trace import Expr
+from gwcensus.population.checks import check_reach, check_user_models, mass_reach
 from gwcensus.population.fixed import fixed_population
 from gwcensus.population.population import Population
 from gwcensus.population.prior import Prior
 from gwcensus.population.reference import HIGH, LOW
+from gwcensus.population.samples import COORDINATES
 from gwcensus.selection.injections import file_coverage
 from gwcensus.selection.noise import inverse_psd
 
@@ -45,8 +49,8 @@ def find_problems(config: Config, events: list[Event] | None) -> list[str]:
         problems.append(f"mirror: there is no folder {config.mirror}; check the path.")
     for name, each in config.classes.items():
         with collecting(problems, f"classes.{name}: "):
-            if each.model:
-                fixed_population(each.model)
+            if each.model and (prior := fixed_population(each.model).prior):
+                check_user_models(prior)
     with collecting(problems, "calibration: "):
         _check_calibration(config.calibration)
     with collecting(problems, "calibration.reference: "):
@@ -76,7 +80,7 @@ def find_problems(config: Config, events: list[Event] | None) -> list[str]:
             if prior:
                 check_user_models(prior)
             if analysis.reference:
-                _check_reach(mass_reach(prior) if prior else (LOW, HIGH), coverage)
+                check_reach(mass_reach(prior) if prior else (LOW, HIGH), coverage.mass_range)
         problems += [f"analyses.{name}: {problem}" for problem in found]
     return problems
 
@@ -153,7 +157,11 @@ def _check_population(analysis: AnalysisSettings, coverage: Coverage) -> None:
             f"sampler.nlive must exceed {2 * len(prior.names)}, twice the free parameters."
         )
     check_user_models(prior)
-    _check_reach(mass_reach(prior), coverage)
+    if not all(model.is_built_in for model in prior.population.models):  # can it be compiled?
+        point = prior.point(map(Expr.parameter, range(len(prior.names))))
+        prior.allows(point)
+        prior.population.density(dict.fromkeys(COORDINATES, np.array([0.4, 0.6])), point)
+    check_reach(mass_reach(prior), coverage.mass_range)
 
 
 def _check_calibration(settings: Calibration) -> None:
@@ -163,12 +171,4 @@ def _check_calibration(settings: Calibration) -> None:
         raise InputError(
             f"{len(free)} parameters are free; under `priors`, leave from 1 to {MOST_FREE} "
             "free and fix the rest."
-        )
-
-
-def _check_reach(reach: tuple[float, float], coverage: Coverage) -> None:
-    if (known := coverage.mass_range) and (reach[0] < known[0] or reach[1] > known[1]):
-        raise InputError(
-            f"the population holds masses from {reach[0]:.3g} to {reach[1]:.3g}, but the "
-            f"injections only from {known[0]:g} to {known[1]:g}; narrow it, or widen the selection."
         )

@@ -1,12 +1,12 @@
 """What can be learned of a population by probing it, before any data is read."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from gwcensus.errors import InputError
 from gwcensus.population.model import Model
-from gwcensus.population.population import BUILT_IN, Point, Population, factor
+from gwcensus.population.population import Point, Population, factor
 from gwcensus.population.prior import Prior
 from gwcensus.population.samples import SPINS, Columns, FloatArray, with_derived
 
@@ -40,15 +40,16 @@ def probes(prior: Prior, count: int, edges: float) -> list[Point]:
     return [prior.point(values) for values in prior.transform(cubes)]
 
 
-def mass_reach(prior: Prior) -> tuple[float, float]:
-    """The lowest m2 and highest m1 that any population of the prior holds, from inside."""
+def mass_reach(prior: Prior, points: Sequence[Point] = ()) -> tuple[float, float]:
+    """The lowest m2 and highest m1 that any of these populations holds, or any of the prior's."""
     # Equal masses find the edges of most models, and a lattice those of the rest.
     u = np.vstack([np.column_stack([midpoints(0, 1, 1000), np.ones(1000)]), lattice(3000, 2)])
     mass_1, mass_ratio = LIGHTEST * (HEAVIEST / LIGHTEST) ** u[:, 0], 0.999 * u[:, 1]
-    columns = with_derived({"mass_1": mass_1, "mass_ratio": mass_ratio, "redshift": 0 * mass_1})
-    held = np.zeros(len(mass_1), bool)
-    for point in probes(prior, 32 if prior.names else 1, edges=0.7):
-        held |= factor(prior.population.mass, columns, point) > 0
+    columns = with_derived({"mass_1": mass_1, "mass_ratio": mass_ratio})
+    held, model = np.zeros(len(mass_1), bool), prior.population.mass
+    for point in points or probes(prior, 32 if prior.names else 1, edges=0.7):
+        for z in (0, 1, 2) if "redshift" in model.coordinates else (0,):
+            held |= factor(model, columns | {"redshift": z + 0 * mass_1}, point) > 0
     if not held.any():
         raise InputError(
             f"the mass model is zero between {LIGHTEST} and {HEAVIEST:g} solar masses."
@@ -56,12 +57,20 @@ def mass_reach(prior: Prior) -> tuple[float, float]:
     return float(columns["mass_2"][held].min()), float(mass_1[held].max())
 
 
+def check_reach(reach: tuple[float, float], known: Sequence[float] | None) -> None:
+    """Refuse a population with masses that the injections are known not to cover."""
+    if known and (reach[0] < known[0] or reach[1] > known[1]):
+        raise InputError(
+            f"the population holds masses from {reach[0]:.3g} to {reach[1]:.3g}, but the "
+            f"injections only from {known[0]:g} to {known[1]:g}; narrow it, or widen the selection."
+        )
+
+
 def check_user_models(prior: Prior) -> None:
     """Refuse a model of the user's that is negative, not finite, or not normalised."""
     population = prior.population
-    for kind, known in BUILT_IN.items():
-        model = getattr(population, kind)
-        if any(model is built_in for built_in in known.values()):
+    for kind, model in vars(population).items():
+        if model.is_built_in:
             continue
         for point in probes(prior, 8 if prior.names else 1, edges=0):
             for columns, cell in _grids(kind, prior):

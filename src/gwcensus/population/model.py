@@ -1,6 +1,7 @@
 """A model is a plain function; its argument names say what it needs."""
 
 import inspect
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,6 +10,16 @@ from gwcensus.population.samples import COORDINATES, SPINS
 from gwcensus.population.shapes import Value
 
 SOURCE_ARGUMENTS = (*COORDINATES, "mass_2", "chi_eff")
+
+_TINY, _HUGE = 1e-12, 1e12
+_DOMAINS = {
+    r"lam(_\d)?|xi_spin|break_fraction": (0, 1),
+    r"delta_m.*|sigpp.*": (0, _HUGE),
+    r"mmin|mlow_.|sigma_.*|sd_chi.*|var_chi.*": (_TINY, _HUGE),
+    r"amax": (_TINY, 1),
+    r"z_peak": (-1 + _TINY, _HUGE),
+}
+"""By parameter name, where the built-in models are densities at all."""
 
 Function = Callable[..., Value]
 
@@ -47,6 +58,17 @@ class Model:
         return tuple(name for name in arguments(self.function) if name in SOURCE_ARGUMENTS)
 
     @property
+    def is_built_in(self) -> bool:
+        return self.function.__module__.startswith("gwcensus.")
+
+    @property
+    def domains(self) -> dict[str, tuple[float, float]]:
+        names = self.parameters if self.is_built_in else ()
+        return {
+            n: limits for n in names for key, limits in _DOMAINS.items() if re.fullmatch(key, n)
+        }
+
+    @property
     def is_of_chi_eff(self) -> bool:
         """Whether it is a density in chi_eff, not in component spins."""
         return "chi_eff" in self.coordinates and set(self.coordinates).isdisjoint(SPINS)
@@ -59,7 +81,7 @@ class Model:
 def model(constraint: Function | None = None, **priors: Any) -> Callable[[Function], Model]:
     """Give a model default priors: a number is fixed, and a pair (low, high) is uniform."""
     priors = {
-        name: {"uniform": prior} if isinstance(prior, tuple) else prior
+        name: {"uniform": prior} if isinstance(prior, tuple | list) else prior
         for name, prior in priors.items()
     }
     return lambda function: Model(function, priors, constraint)

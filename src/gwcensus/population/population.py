@@ -14,7 +14,7 @@ import numpy as np
 from gwcensus.config.analysis import ModelChoice, PopulationChoice, UserModel
 from gwcensus.errors import InputError, suggest
 from gwcensus.population import mass, redshift, spin
-from gwcensus.population.model import SOURCE_ARGUMENTS, Model, call
+from gwcensus.population.model import SOURCE_ARGUMENTS, Function, Model, arguments
 from gwcensus.population.reference import ISOTROPIC
 from gwcensus.population.samples import COORDINATES, SPINS, Columns, with_derived
 from gwcensus.population.shapes import Value
@@ -75,13 +75,22 @@ def _find(kind: str, choice: ModelChoice) -> Model:
     return BUILT_IN[kind][choice]
 
 
+def _evaluate(function: Function, values: Point, doing: str) -> Value:
+    # As numpy numbers, a zero width divides to infinity in a branch that is not taken. Arrays are
+    # copied, since a function may change its arguments in place.
+    given = {name: values[name] for name in arguments(function)}
+    given |= {
+        k: np.array(v, float)[()]
+        for k, v in given.items()
+        if isinstance(v, int | float | np.ndarray)
+    }
+    with np.errstate(all="ignore"), explained(function.__code__.co_filename, doing):
+        return function(**given)
+
+
 def factor(model: Model, columns: Columns, point: Point) -> Value:
     """One model's value at each source."""
-    # As numpy numbers, a zero width divides to infinity in a branch that is not taken.
-    numbers = {k: np.float64(v) if isinstance(v, int | float) else v for k, v in point.items()}
-    file = model.function.__code__.co_filename
-    with np.errstate(all="ignore"), explained(file, f"evaluate the model '{model.name}'"):
-        return call(model.function, {**numbers, **columns})
+    return _evaluate(model.function, {**point, **columns}, f"evaluate the model '{model.name}'")
 
 
 @dataclass(frozen=True)
@@ -124,10 +133,12 @@ class Population:
     def allows(self, point: Point) -> Value:
         """Whether the point meets every model's constraint."""
         allowed: Value = np.True_
-        with np.errstate(all="ignore"):
-            for model in self.models:
-                if model.constraint:
-                    allowed = allowed & call(model.constraint, point)
+        for model in self.models:
+            if model.constraint:
+                doing = f"evaluate the constraint of '{model.name}'"
+                allowed = allowed & (_evaluate(model.constraint, point, doing) != 0)
+            for name, (low, high) in model.domains.items():
+                allowed = allowed & (point[name] >= low) & (point[name] <= high)
         return allowed
 
     def evolution(self, redshift: Value, point: Point) -> Value:

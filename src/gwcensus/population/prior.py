@@ -3,12 +3,15 @@
 import graphlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from pydantic import ValidationError
 from scipy.special import betainc, ndtr
 
+from gwcensus.config.messages import explain
 from gwcensus.config.priors import Distribution, parse_priors
 from gwcensus.errors import InputError, suggest
 from gwcensus.population.population import Point, Population
@@ -99,7 +102,10 @@ class Prior:
         given = [name for key in priors for name in _names(key)]
         defaults = population.default_priors.items()
         kept = {key: prior for key, prior in defaults if set(given).isdisjoint(_names(key))}
-        settings = parse_priors({**kept, **priors})
+        try:
+            settings = parse_priors({**kept, **priors})
+        except ValidationError as error:
+            raise InputError(*explain(error, Distribution, "a model's default priors")) from None
         fixed = {key: prior for key, prior in settings.items() if isinstance(prior, float)}
         axes: dict[str, Axis] = {}
         for key, prior in settings.items():
@@ -126,6 +132,10 @@ class Prior:
     def allows(self, point: Point) -> Value:
         """Whether the point meets the models' constraints and the orderings."""
         allowed = self.population.allows(point)
+        for axis in self.axes.values():
+            if any({**axis.low, **axis.high}):  # bounds that name parameters may cross
+                low, high = (sum(c * point.get(n, 1.0) for n, c in b.items()) for b in axis[:2])
+                allowed = allowed & (low <= high)
         for chain in self.orderings:
             for smaller, larger in pairwise(chain):
                 allowed = allowed & (point[smaller] < point[larger])
@@ -159,6 +169,17 @@ class Prior:
         return np.column_stack(
             [np.interp(x, a.x, a.cdf) for x, a in zip(shares, self.axes.values(), strict=True)]
         )
+
+    @cached_property
+    def box(self) -> tuple[FloatArray, FloatArray]:
+        """The least and greatest value of each free parameter."""
+        flips = np.eye(len(self.axes))
+        corners = self.transform(np.vstack([flips, 1 - flips, 0 * flips, 1 + 0 * flips]))
+        return corners.min(axis=0), corners.max(axis=0)
+
+    def evolutions(self, redshifts: FloatArray, values: FloatArray) -> FloatArray:
+        """R(z)/R(0), for each row of free parameters."""
+        return np.array([self.population.evolution(redshifts, self.point(row)) for row in values])
 
     def keeps(self, values: FloatArray) -> Any:
         """Which rows of free parameters meet the constraints."""

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from gwcensus.config.project import SourceClass
+from gwcensus.errors import InputError
 from gwcensus.population.fixed import Fixed, fixed_population, log_flat_box
 from gwcensus.population.samples import Samples
 
@@ -18,6 +19,11 @@ def class_populations(classes: Mapping[str, SourceClass]) -> dict[str, Fixed]:
 
 def evidences(samples: Samples, populations: Mapping[str, Fixed]) -> dict[str, float]:
     """Z(Λ_c) for each class c."""
+    for name, each in populations.items():
+        if each.prior and not set(each.prior.population.coordinates) <= samples.columns.keys():
+            raise InputError(
+                f"classes.{name}: some events have no spins, so give its model `spin: none`."
+            )
     return {name: float(samples.weight @ c(samples.columns)) for name, c in populations.items()}
 
 

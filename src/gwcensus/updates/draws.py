@@ -56,9 +56,7 @@ class Universe:
 
     def volumes(self, prior: Prior, values: FloatArray) -> FloatArray:
         """The same, for each row of free parameters."""
-        point = prior.point(values.T[:, :, None])
-        rates = prior.population.evolution(self.redshifts, point)
-        return np.broadcast_to(rates @ self.shells, len(values))
+        return prior.evolutions(self.redshifts, values) @ self.shells
 
     def candidates(self, low: float, high: float) -> Samples:
         """Sources spread over all of θ with masses in this range, weighted as an integral."""

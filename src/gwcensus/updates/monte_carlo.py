@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from gwcensus.inference.likelihood import Likelihood, selection_bias
+from gwcensus.inference.likelihood import Likelihood
 from gwcensus.population.samples import FloatArray
 from gwcensus.updates.terms import Terms, normalised_weights
 
@@ -47,10 +47,7 @@ def error_statistics(
         for sets in normalised_weights(likelihood, values)
     ])  # fmt: skip
     covariances = counts * (overlaps - counts.mean(axis=0) / catalog.drawn)
-    shift = covariances.sum(axis=1)
-    if not catalog.bias_correction:
-        pairs = zip(terms.real, terms.relative_variances[:, -1], strict=True)
-        shift -= [selection_bias(real, catalog.rate_power, variance) for real, variance in pairs]
+    shift = covariances.sum(axis=1) - (0 if catalog.bias_correction else terms.bias)
     shares = (terms.variances - covariances).mean(axis=0) / (2 * np.log(2))
     precision, accuracy = float(shares.sum()), float(shift.var() / (2 * np.log(2)))
     variance = terms.variances.sum(axis=1)

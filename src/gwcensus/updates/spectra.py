@@ -36,8 +36,7 @@ def spectra(prior: Prior, values: FloatArray, max_redshift: float) -> dict[str, 
     ]
     found = _integrate(sets, grids, prior, values, masses)
     redshifts = np.linspace(0, max_redshift, 100)
-    evolution = population.evolution(redshifts, prior.point(values.T[:, :, None]))
-    found["redshift"] = Spectrum(redshifts, np.broadcast_to(evolution, (len(values), 100)))
+    found["redshift"] = Spectrum(redshifts, prior.evolutions(redshifts, values))
     return found | _spins(prior, values, low, high)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from gwcensus.inference.likelihood import Catalog, Likelihood
+from gwcensus.inference.likelihood import Catalog, Likelihood, selection_bias
 from gwcensus.population.samples import FloatArray
 
 
@@ -70,9 +70,16 @@ class Terms:
 
     @property
     def log_likelihood(self) -> FloatArray:
-        """ln L before any bias correction or cut."""
+        """ln L before the variance cut."""
         volume = np.log(self.vt / self.catalog.reference[-1])
-        return np.log(self.factors).sum(axis=1) - self.catalog.rate_power * volume
+        correction = self.bias if self.catalog.bias_correction else 0
+        return np.log(self.factors).sum(axis=1) - self.catalog.rate_power * volume - correction
+
+    @property
+    def bias(self) -> FloatArray:
+        """b, by which the Monte Carlo error of VT raises ln L on average."""
+        pairs = zip(self.real, self.relative_variances[:, -1], strict=True)
+        return np.array([selection_bias(r, self.catalog.rate_power, v) for r, v in pairs])
 
 
 def _ratio(above: FloatArray, below: FloatArray) -> FloatArray:

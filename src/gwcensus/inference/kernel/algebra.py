@@ -17,7 +17,7 @@ from gwcensus.inference.kernel.trace import Expr, is_boolean, is_number, is_wide
 Term = tuple[Any, Any]
 """A coefficient that is the same for all samples, and what it multiplies (1.0 for nothing)."""
 
-_LOG_ZERO = -1e30  # finite, so that 0**0 is 1
+LOG_ZERO = -1e30  # finite, so that 0**0 is 1
 
 
 @dataclass
@@ -80,7 +80,7 @@ def factorise(value: Any) -> Product:
 
 
 def _log(value: Any) -> Any:
-    return np.maximum(np.log(np.abs(value)), _LOG_ZERO)
+    return np.maximum(np.log(np.abs(value)), LOG_ZERO)
 
 
 def _terms(value: Any) -> list[Term]:
@@ -98,8 +98,10 @@ def _terms(value: Any) -> list[Term]:
             *((-1.0, Expr("log", np.abs(simplify(x)))) for x in inner.below),
         ]
     product = factorise(value)
+    if product.masks:  # they may be what keeps the scalar from being NaN
+        return [(1.0, _assemble(product))]
     scalar, product.scalar = product.scalar, 1.0
-    alone = not (product.exponent or product.below or product.masks or is_wide(product.array))
+    alone = not (product.exponent or product.below or is_wide(product.array))
     if alone and len(product.above) == 1 and _op(log := product.above[0]) == "log":
         return [(scalar * coefficient, x) for coefficient, x in _terms(log)]
     return [(scalar, _assemble(product))]

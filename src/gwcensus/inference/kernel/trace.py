@@ -80,6 +80,7 @@ def _constant(value: Any) -> Any:
     array = np.asarray(value)
     if array.ndim > 1:
         raise TypeError("an array that meets a parameter must have one dimension")
+    array.flags.writeable = False  # a later change in place would alter what was recorded
     if array.dtype == bool:
         return np.True_ if array.all() else array[()]
     return array.astype(float, copy=False)[()]
@@ -106,6 +107,8 @@ def apply(op: str, *args: Any) -> Any:
             f"`{op}` cannot be applied to a value that depends on a parameter. Use arithmetic, "
             "comparisons, np.where, np.clip, elementary functions, erf or gammaln"
         )
+    if op in ("add", "multiply") and all(map(is_boolean, args)):  # as in numpy
+        op = "bitwise_or" if op == "add" else "bitwise_and"
     if op in ("add", "multiply", "bitwise_and"):
         for this, other in (args, args[::-1]):
             this = this if isinstance(this, Expr) else _constant(this)
@@ -132,6 +135,10 @@ class Expr(NDArrayOperatorsMixin):
 
     def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **options: Any) -> Any:
         # `x *= y` arrives with `out`; the new value is returned, and x is bound to it.
+        if options.keys() - {"out"}:
+            raise TypeError(
+                f"np.{ufunc.__name__} cannot take `where` or other options; use np.where"
+            )
         return apply(ufunc.__name__ if method == "__call__" else method, *inputs)
 
     def __array_function__(self, function: Any, types: Any, args: Any, options: Any) -> Any:

@@ -13,6 +13,8 @@ from numba.core import cgutils
 from numpy.polynomial import Chebyshev, Polynomial
 from scipy.special import erfcx, exprel
 
+from gwcensus.inference.kernel.algebra import LOG_ZERO
+
 FLOAT, DOUBLE, INT32 = ir.FloatType(), ir.DoubleType(), ir.IntType(32)
 EXPONENT_LIMIT = 100
 """2^x saturates at x = ±100, which keeps products clear of slow subnormal numbers."""
@@ -152,7 +154,7 @@ class Arithmetic:
         )
 
     def log(self, x: Any) -> Any:
-        """ln x = n·ln 2 + ln(1 + f), with 1 + f between √½ and √2. It saturates at x = 0."""
+        """ln x = n·ln 2 + ln(1 + f), with 1 + f between √½ and √2."""
         builder, bits = self.builder, self._bits(x)
         lowest = int(np.float32(np.sqrt(0.5)).view(np.int32))
         n = builder.ashr(builder.sub(bits, bits.type(lowest)), bits.type(23))
@@ -160,7 +162,8 @@ class Arithmetic:
             builder.bitcast(builder.sub(bits, builder.shl(n, bits.type(23))), x.type), 1
         )
         whole = self.multiply(builder.sitofp(n, x.type), _LN2)
-        return self.add(self.multiply(self._polynomial(_LOG, f), f), whole)
+        log = self.add(self.multiply(self._polynomial(_LOG, f), f), whole)
+        return builder.select(self.compare("==", x, 0), x.type(LOG_ZERO), log)
 
     def erfc(self, x: Any) -> Any:
         t = self.divide(2, self.add(self.absolute(x), 2))
