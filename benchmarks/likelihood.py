@@ -23,13 +23,13 @@ def call_seconds(likelihood, points):
 
 
 def peer_grids(project, peers):
-    """gwpopulation's timings on each normalisation grid, fastest first."""
+    """gwpopulation's timings in each set-up, fastest first."""
     tried = last_json(peers, HERE / "peers/population.py", project.export, "calls")
     return sorted(tried, key=lambda each: each["seconds"])
 
 
 def against_peer(project, peers, title):
-    """Against the fastest grid, however coarse."""
+    """Against the fastest set-up, however coarse."""
     grids = peer_grids(project, peers)
     likelihood = replace(project.analysis.likelihood, rate_prior="log_uniform")
     ours = [likelihood.evaluate(point).log_likelihood for point in project.points]
@@ -37,7 +37,9 @@ def against_peer(project, peers, title):
         gap = np.ptp(np.subtract(ours, each["log_likelihood"]))
         detail = f"differences of ln L are within {gap:.2f} of ours"
         row(
-            f"{title}: gwpopulation, grid {each['grid']}", f"{each['seconds'] * 1e3:.1f} ms", detail
+            f"{title}: gwpopulation, grid {each['grid']}{each['padded'] * ', padded'}",
+            f"{each['seconds'] * 1e3:.1f} ms",
+            detail,
         )
     for what, seconds in {
         "`evaluate`, one core": call_seconds(likelihood, project.points),

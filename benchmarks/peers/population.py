@@ -18,8 +18,8 @@ from gwpopulation.conversions import convert_to_beta_parameters
 from gwpopulation.experimental.jax import JittedLikelihood
 from gwpopulation.models import mass, redshift, spin
 
-GRIDS = [(1000, 500), (500, 200), (400, 100), (250, 100)]
-"""Normalisation grids in m1 and q, from gwpopulation's default down."""
+SET_UPS = [((1000, 500), False), ((400, 100), False), ((400, 100), True), ((250, 100), True)]
+"""The normalisation grid in m1 and q, and whether to pad. The first is gwpopulation's default."""
 
 
 def their_name(name):
@@ -34,14 +34,23 @@ def table(index):
     return {name: values.astype(np.float32) for name, values in columns.items()}
 
 
-def build(grid, max_variance):
+def padded(found):
+    """XLA is much faster when the count is round, so add injections of no weight."""
+    extra = -len(found["ln_prior"]) % 1000
+    found = {name: np.pad(values, (0, extra), "edge") for name, values in found.items()}
+    found["ln_prior"][len(found["ln_prior"]) - extra :] = 80
+    return found
+
+
+def build(grid, max_variance, pad=True):
     def population():
         masses = mass.SinglePeakSmoothedMassDistribution(normalization_shape=grid)
         models = [masses, spin.iid_spin, redshift.PowerLawRedshift(z_max=ABOUT["max_redshift"])]
         return bilby.hyper.model.Model(models, cache=False)
 
     events = [pd.DataFrame(table(i)) for i in range(ABOUT["events"])]
-    found = table(ABOUT["events"]) | {"total_generated": ABOUT["drawn"]}
+    found = table(ABOUT["events"])
+    found = (padded(found) if pad else found) | {"total_generated": ABOUT["drawn"]}
     likelihood = gwpopulation.hyperpe.HyperparameterLikelihood(
         events,
         population(),
@@ -52,15 +61,17 @@ def build(grid, max_variance):
         maximum_uncertainty=max_variance**0.5,
         require_equal_samples=len(set(map(len, events))) == 1,
     )
+    # One plain call first, so that its interpolants are cached as constants and not traced.
+    likelihood.log_likelihood_ratio({their_name(k): v for k, v in ABOUT["points"][0].items()})
     return JittedLikelihood(likelihood)
 
 
 def calls():
-    """For each grid, the seconds per call, variance included, and ln L at each point."""
+    """For each set-up, the seconds per call, variance included, and ln L at each point."""
     points = [{their_name(k): v for k, v in point.items()} for point in ABOUT["points"]]
     results = []
-    for grid in GRIDS:
-        likelihood = build(grid, max_variance=1e12)
+    for grid, pad in SET_UPS:
+        likelihood = build(grid, max_variance=1e12, pad=pad)
         values = [likelihood.log_likelihood_ratio(point) for point in points]
         rounds = []
         for _ in range(4):
@@ -68,7 +79,9 @@ def calls():
             for point in points:
                 likelihood.log_likelihood_ratio(point)
             rounds.append((time.perf_counter() - start) / len(points))
-        results.append({"grid": grid, "seconds": min(rounds), "log_likelihood": values})
+        results.append(
+            {"grid": grid, "padded": pad, "seconds": min(rounds), "log_likelihood": values}
+        )
     return results
 
 
