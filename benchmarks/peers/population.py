@@ -107,7 +107,7 @@ def sample(nlive, grid):
         )  # fmt: skip
     weights = result.nested_samples["weights"]
     return {
-        "seconds": result.sampling_time.total_seconds(),
+        "seconds": result.sampling_time,
         "effective_samples": weights.sum() ** 2 / (weights**2).sum(),
         "calls": int(result.num_likelihood_evaluations),
     }
