@@ -83,6 +83,11 @@ EXPRESSIONS = {
         m**a * (np.exp(-b * q) + 2 * q**b) / (1 + np.abs(a - q)) * np.interp(q, [0, 1], [1, 2])
     ),
     "guards": lambda m, q, a, b: 2 + np.where(a > 1, np.sqrt(a - 1) * q, 0) + (q < b) * (m > a),
+    "shared branches": lambda m, q, a, b: (
+        np.where(m > 12 * b, np.exp(a * q), np.where(q < a, 2 * np.exp(a * q), q**b))
+        + np.exp(a * q) * np.where(q > b / 2, 1, np.where(m > 9 + a, 3, np.exp(-b * q)))
+        + np.where(m > 20, m**a, a**2)
+    ),
     "zero base": lambda m, q, a, b: 1 + np.maximum(b / 3 - q, 0) ** (0.01 + a**2 / 99),
     "constant": lambda m, q, a, b: 1 + a**2 + b**2,
 }
@@ -98,6 +103,7 @@ def sums_of(expression):
     return Sums(sets, prior, density), sets, density
 
 
+@pytest.mark.filterwarnings("ignore:invalid value encountered in sqrt")
 @pytest.mark.parametrize("name", EXPRESSIONS)
 def test_any_elementwise_numpy_compiles(name):
     sums, sets, density = sums_of(EXPRESSIONS[name])

@@ -130,27 +130,36 @@ def _total(terms: list[Term]) -> Any:
 def _assemble(product: Product) -> Any:
     scalar, array, above = product.scalar, product.array, list(product.above)
     result: Any = 1.0
+    corrections = []  # factors that are 1 wherever a test holds, such as a taper
     if exponent := product.exponent:
         # Inside the exponent, huge and tiny factors cancel before they can overflow.
         exponent = [*exponent, (_log(scalar), 1.0)]
         if not np.any(array < 0):
             exponent, array = [*exponent, (1.0, _log(array))], 1.0
         result = _exponential(exponent, above)
-        result, scalar = (
-            np.where(scalar > 0, result, result * np.where(scalar < 0, -1, 0 * scalar)),
-            1.0,
-        )
-    for value in above:
-        result = result * simplify(value)
+        corrections.append((scalar > 0, np.where(scalar < 0, -1, 0 * scalar)))
+        scalar = 1.0
+    for value in map(simplify, above):
+        if _op(value) == "where" and is_number(value.args[1], 1):
+            corrections.append((value.args[0], value.args[2]))
+        else:
+            result = result * value
     result = result * (scalar if is_number(array, 1) else scalar * array)
     if product.below:
         result = result / reduce(operator.mul, map(simplify, product.below))
+    for usual, factor in corrections:
+        result = np.where(usual, result, result * factor)
     masks = {key(mask): simplify(mask) for mask in product.masks}
     return np.where(reduce(operator.and_, masks.values()), result, 0) if masks else result
 
 
 def _in_base_two(exponent: list[Term]) -> Any:
     return _total([(coefficient / np.log(2), value) for coefficient, value in exponent])
+
+
+def _power(op: str, exponent: list[Term]) -> Expr:
+    x = _in_base_two(exponent)
+    return Expr(op, Expr("saturate", x) if is_wide(x) else x)
 
 
 def _exponential(exponent: list[Term], above: list[Any]) -> Any:
@@ -163,7 +172,7 @@ def _exponential(exponent: list[Term], above: list[Any]) -> Any:
             shared = _in_base_two([term for term in exponent if is_wide(term[1])])
             factor = Product(exponent=[*common, (np.log(2), shared)])
             return sum(_assemble(part * factor) for part in parts)
-    return Expr("power_of_two", _in_base_two(exponent))
+    return _power("power_of_two", exponent)
 
 
 def simplify(value: Any) -> Any:
@@ -182,7 +191,7 @@ def _simplified(value: Expr) -> Any:
     if not value.wide:
         return value
     if value.op == "expm1":
-        return Expr("power_of_two_less_one", _in_base_two(_terms(value.args[0])))
+        return _power("power_of_two_less_one", _terms(value.args[0]))
     if value.op in ("add", "log"):
         return _total(_terms(value))
     if value.op in ("multiply", "divide", "exp", "power") or (

@@ -1,7 +1,7 @@
-"""What the kernel reads for each block of `LANES` samples: its columns, and their extremes.
+"""What the kernel reads: columns in chunks that fit the cache, and each block's extremes.
 
-Most blocks lie wholly inside the population and above its tapers. One comparison with an extreme
-shows that, and the block then takes a path with no tests in it.
+Most blocks lie wholly inside the population and above its tapers. Comparing their extremes with
+the edges shows that for a whole chunk at once, and only the other blocks pay for any test.
 """
 
 from collections.abc import Iterator
@@ -15,13 +15,20 @@ from numpy.typing import NDArray
 from gwcensus.inference.kernel.algebra import leaves
 from gwcensus.inference.kernel.trace import Expr, is_wide, key
 
-LANES = 32
-_COSTLY = {"power_of_two", "power_of_two_less_one", "log", "erfc", "divide"}
+LANES = 16
+"""Samples in a block: one cache line of each column."""
+BLOCKS = 8
+"""Blocks in a chunk."""
+CHUNK = BLOCKS * LANES
+
 _ORDERS = ("greater", "greater_equal", "less", "less_equal")
 
+Extreme = tuple[bytes, bool]
+"""A column's key, and whether its least value in each block is meant, or its greatest."""
 
-def operands(value: Any, name: bytes | None = None) -> Iterator[tuple[bytes, Any]]:
-    """Each distinct value that the loop over samples reads or computes, operands first."""
+
+def operands(value: Any) -> Iterator[tuple[bytes, Any]]:
+    """Each distinct value that the loops over samples read or compute, operands first."""
     seen: set[bytes] = set()
 
     def visit(name: bytes, value: Any) -> Iterator[tuple[bytes, Any]]:
@@ -32,25 +39,22 @@ def operands(value: Any, name: bytes | None = None) -> Iterator[tuple[bytes, Any
                     yield from visit(*pair)
             yield name, value
 
-    return visit(name or key(value), value)
+    return visit(key(value), value)
 
 
 def is_column(value: Any) -> bool:
     return is_wide(value) and not isinstance(value, Expr)
 
 
-def is_costly(value: Any) -> bool:
-    return isinstance(value, Expr) and value.wide and value.op in _COSTLY
-
-
-def _is_edge(test: Any) -> bool:
-    """Whether a test compares a column with one number."""
-    ordered = isinstance(test, Expr) and test.op in _ORDERS
-    return (
-        ordered
-        and sorted(map(is_wide, test.args)) == [False, True]
-        and any(map(is_column, test.args))
-    )
+def deciding(test: Any) -> Extreme | None:
+    """The extreme that passes a test only if its whole block does, if there is one."""
+    if is_column(test):
+        return key(test), True
+    if is_wide(test) and test.op in _ORDERS:
+        for side, (column, limit) in enumerate((test.args, test.args[::-1])):
+            if is_column(column) and not is_wide(limit):
+                return test.keys[side], (side == 0) == test.op.startswith("greater")
+    return None
 
 
 @dataclass(frozen=True)
@@ -62,41 +66,41 @@ class Blocks:
         return {name: value for name, value in operands(self.weight) if is_column(value)}
 
     @cached_property
-    def forks(self) -> dict[bytes, Expr]:
-        """The `where`s that usually take their first branch, and can save work by it."""
-
-        def saves(where: Expr) -> bool:
-            test, _, otherwise = where.args
-            costly = any(is_costly(value) for _, value in operands(otherwise))
-            return where is self.weight or costly or not is_wide(test)
-
-        wide = {k: v for k, v in operands(self.weight) if isinstance(v, Expr) and v.wide}
-        return {name: value for name, value in wide.items() if value.op == "where" and saves(value)}
-
-    @cached_property
-    def _usual(self) -> dict[bytes, Any]:
-        tests = (t for where in self.forks.values() for t in leaves(where.args[0], "bitwise_and"))
-        return {key(test): test for test in tests}
+    def forks(self) -> dict[bytes, list[tuple[Any, Extreme | None]]]:
+        """The `where`s that parameters and extremes can decide, each with its tests."""
+        wheres = {
+            name: [(test, deciding(test)) for test in leaves(value.args[0], "bitwise_and")]
+            for name, value in operands(self.weight)
+            if isinstance(value, Expr) and value.wide and value.op == "where"
+        }
+        return {
+            name: tests
+            for name, tests in wheres.items()
+            if all(extreme or not is_wide(test) for test, extreme in tests)
+        }
 
     @cached_property
-    def edges(self) -> list[Expr]:
-        """The usual tests that a block's extremes decide, in the order that they are stored."""
-        return [test for test in self._usual.values() if _is_edge(test)][:LANES]
+    def places(self) -> dict[bytes | Extreme, int]:
+        """Where each column and each extreme starts within a chunk."""
+        extremes = dict.fromkeys(e for tests in self.forks.values() for _, e in tests if e)
+        return {name: i * CHUNK for i, name in enumerate(self.columns)} | {
+            extreme: len(self.columns) * CHUNK + i * BLOCKS for i, extreme in enumerate(extremes)
+        }
 
-    @cached_property
-    def switches(self) -> list[Expr]:
-        """The usual tests that the parameters alone decide."""
-        return [test for test in self._usual.values() if not is_wide(test)]
+    @property
+    def width(self) -> int:
+        """The numbers in a chunk, rounded up to whole cache lines."""
+        size = len(self.columns) * (CHUNK - BLOCKS) + len(self.places) * BLOCKS
+        return size + -size % LANES
 
     def pack(self, count: int) -> NDArray[np.float32]:
-        """[block, column, lane], with the extremes as a last column, as one aligned stream."""
-        shape = (count, len(self.columns) + 1, LANES)
-        buffer = np.zeros(np.prod(shape) + 16, np.float32)
-        data = buffer[-buffer.ctypes.data % 64 // 4 :][: np.prod(shape)].reshape(shape)
-        for i, values in enumerate(self.columns.values()):
-            data[:, i] = values.reshape(count, LANES)
-        for i, test in enumerate(self.edges):
-            first = is_column(test.args[0])
-            extreme = np.min if first == test.op.startswith("greater") else np.max
-            data[:, -1, i] = extreme(test.args[0 if first else 1].reshape(count, LANES), axis=1)
+        """One row for each chunk, as one aligned stream."""
+        buffer = np.zeros(count * self.width + LANES, np.float32)
+        data = buffer[-buffer.ctypes.data % 64 // 4 :][: count * self.width].reshape(count, -1)
+        for name, start in self.places.items():
+            if isinstance(name, bytes):
+                data[:, start : start + CHUNK] = self.columns[name].reshape(count, CHUNK)
+            else:
+                values = self.columns[name[0]].reshape(count, BLOCKS, LANES)
+                data[:, start : start + BLOCKS] = values.min(2) if name[1] else values.max(2)
         return data

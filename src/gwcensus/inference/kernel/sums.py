@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numba
@@ -14,7 +13,7 @@ from numpy.typing import NDArray
 from gwcensus.errors import InputError
 from gwcensus.inference.compiled import compiled
 from gwcensus.inference.kernel.algebra import factorise, simplify
-from gwcensus.inference.kernel.blocks import LANES, Blocks
+from gwcensus.inference.kernel.blocks import CHUNK, LANES, Blocks
 from gwcensus.inference.kernel.emit import SIGNATURE, compile_sums
 from gwcensus.inference.kernel.trace import Expr
 from gwcensus.population.population import Point
@@ -24,8 +23,8 @@ from gwcensus.population.shapes import Value
 
 Density = Callable[[Columns, Point], Value]
 
-RUN = 256
-"""Blocks summed in single precision before the sum is carried in double."""
+RUN = 32
+"""Chunks summed in single precision before the sum is carried in double."""
 TYPICAL = 1e6
 """The size to which a typical term is scaled: its square may grow by 1e26 before it overflows."""
 SMALLEST = 1e-10
@@ -37,7 +36,7 @@ class Kernel(NamedTuple):
 
     address: int
     data: NDArray[np.float32]
-    runs: NDArray[np.int64]
+    chunks: NDArray[np.int64]
     scale: FloatArray
     """The factor on each integral's terms."""
 
@@ -68,12 +67,11 @@ def integrate(
     """
     sums[:] = 0.0
     stored = terms.ctypes.data if len(terms) else np.uint64(0)
-    runs = kernel.runs
     pointers = (
         point.ctypes.data,
         kernel.data.ctypes.data,
-        runs.ctypes.data,
-        len(runs),
+        kernel.chunks.ctypes.data,
+        len(kernel.data),
         sums.ctypes.data,
         stored,
     )
@@ -119,10 +117,17 @@ def _reachable(sets: Sequence[Samples], density: Density, point: Point) -> list[
 
 
 def _padded(samples: Samples, scale: float) -> Samples:
-    """Scaled, and filled up to whole blocks with weightless copies of the last sample."""
-    index = np.arange(len(samples) + -len(samples) % LANES)
+    """Scaled, and filled up to whole chunks with weightless copies of the last sample."""
+    index = np.arange(len(samples) + -len(samples) % CHUNK)
     padded = samples.subset(np.minimum(index, len(samples) - 1))
     return replace(padded, weight=padded.weight * scale * (index < len(samples)))
+
+
+def _chunks(size: int, row: int) -> NDArray[np.int64]:
+    """For each chunk of one set, its samples and its row, as `SIGNATURE` describes them."""
+    left = np.arange(size, 0, -CHUNK)
+    carried = (left <= CHUNK) | (np.arange(len(left)) % RUN == RUN - 1)
+    return np.column_stack([np.minimum(left, CHUNK), np.where(carried, row, -1)])
 
 
 class Sums:
@@ -137,19 +142,13 @@ class Sums:
             raise InputError("the fixed parameters leave no sample inside the population.")
         # A flat population's density is about 1e-2.
         scale = np.array([TYPICAL / (1e-2 * s.weight.mean()) if len(s) else 1.0 for s in self.sets])
-        padded = [_padded(s, factor) for s, factor in zip(self.sets, scale, strict=True)]
+        padded = list(map(_padded, self.sets, scale))
         blocks = Blocks(simplify(_record(padded, density, point)))
         self._function = compile_sums(blocks, prior.allows(point))
 
         self._starts = np.cumsum([0, *map(len, padded)])
-        firsts = self._starts // LANES
-        runs = [
-            (first, min(first + RUN, end), row)
-            for row, (start, end) in enumerate(pairwise(firsts))
-            for first in range(start, end, RUN)
-        ]
-        data = blocks.pack(firsts[-1])
-        self.kernel = Kernel(self._function.address, data, np.array(runs), scale)
+        chunks = np.concatenate([_chunks(len(s), row) for row, s in enumerate(self.sets)])
+        self.kernel = Kernel(self._function.address, blocks.pack(len(chunks)), chunks, scale)
 
     def __call__(self, values: FloatArray, terms: NDArray[np.float32] = NO_TERMS) -> FloatArray:
         """Rows of (Σw, Σw²) at these free parameters; NaN where they break a constraint."""

@@ -15,7 +15,8 @@ from scipy.special import erfcx, exprel
 
 from gwcensus.inference.kernel.algebra import LOG_ZERO
 
-FLOAT, DOUBLE, INT32 = ir.FloatType(), ir.DoubleType(), ir.IntType(32)
+FLOAT, DOUBLE = ir.FloatType(), ir.DoubleType()
+BIT, INT32, INT64 = map(ir.IntType, (1, 32, 64))
 EXPONENT_LIMIT = 100
 """2^x saturates at x = ±100, which keeps products clear of slow subnormal numbers."""
 
@@ -103,12 +104,23 @@ class Arithmetic:
             total = builder.fadd(total, builder.extract_element(x, INT32(lane)))
         return total
 
-    def any(self, mask: Any) -> Any:
-        bits = self.builder.bitcast(mask, ir.IntType(mask.type.count))
-        return self.builder.icmp_unsigned("!=", bits, bits.type(0))
+    def bit_set(self, mask: Any) -> Any:
+        """An integer with one bit for each lane of a test."""
+        return self.builder.zext(self.builder.bitcast(mask, ir.IntType(mask.type.count)), INT64)
 
-    def prefetch(self, pointer: Any) -> None:
+    def _vector_at(self, pointer: Any, offset: Any, count: int) -> Any:
+        kind = ir.VectorType(FLOAT, count).as_pointer()
+        return self.builder.bitcast(self.builder.gep(pointer, [offset]), kind)
+
+    def load(self, pointer: Any, offset: Any, count: int) -> Any:
+        return self.builder.load(self._vector_at(pointer, offset, count), align=4)
+
+    def store(self, x: Any, pointer: Any, offset: Any) -> None:
+        self.builder.store(x, self._vector_at(pointer, offset, x.type.count), align=4)
+
+    def prefetch(self, pointer: Any, offset: Any) -> None:
         """Ask for memory to be brought into the cache; any address is safe."""
+        pointer = self.builder.gep(pointer, [offset])
         signature = ir.FunctionType(ir.VoidType(), [pointer.type, INT32, INT32, INT32])
         function = cgutils.get_or_insert_function(
             self.builder.module, signature, "llvm.prefetch.p0"
@@ -124,9 +136,12 @@ class Arithmetic:
             result = self.add(self.multiply(result, x), coefficient)
         return result
 
+    def saturate(self, x: Any) -> Any:
+        """An exponent that the two powers below can take."""
+        return self.minimum(self.maximum(x, -EXPONENT_LIMIT), EXPONENT_LIMIT)
+
     def _split(self, x: Any) -> tuple[Any, Any]:
         """2^n and 2^f - 1, where x = n + f and n is the nearest integer."""
-        x = self.minimum(self.maximum(x, -EXPONENT_LIMIT), EXPONENT_LIMIT)
         # Adding 1.5·2^23 rounds x, and leaves n + 127 in the low bits.
         shift = 1.5 * 2**23 + 127
         rounded = self.builder.fadd(*self._pair(x, shift))
@@ -167,6 +182,6 @@ class Arithmetic:
 
     def erfc(self, x: Any) -> Any:
         t = self.divide(2, self.add(self.absolute(x), 2))
-        gauss = self.power_of_two(self.multiply(self.multiply(x, x), -1 / _LN2))
+        gauss = self.power_of_two(self.saturate(self.multiply(self.multiply(x, x), -1 / _LN2)))
         tail = self.multiply(self.multiply(self._polynomial(_ERFC, t), t), gauss)
         return self.builder.select(self.compare("<", x, 0), self.subtract(2, tail), tail)
