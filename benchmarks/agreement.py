@@ -6,9 +6,10 @@ import numpy as np
 from common import HERE, last_json, row
 
 from gwcensus.config.analysis import PopulationChoice
-from gwcensus.population.checks import SPIN_RANGES, probes
+from gwcensus.population.grids import SPIN_RANGES
 from gwcensus.population.population import BUILT_IN, Population, factor
 from gwcensus.population.prior import Prior
+from gwcensus.population.reach import probes
 from gwcensus.population.samples import with_derived
 
 

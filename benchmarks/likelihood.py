@@ -10,9 +10,9 @@ from common import HERE, best, last_json, row
 
 from gwcensus.config.analysis import PopulationChoice
 from gwcensus.pipeline.layout import ROOT
-from gwcensus.population.checks import probes
 from gwcensus.population.population import BUILT_IN, Population
 from gwcensus.population.prior import Prior
+from gwcensus.population.reach import probes
 
 EXAMPLE = f"{ROOT / 'config/models.py'}:spin_by_mass_ratio"
 

@@ -1,5 +1,7 @@
 """Small catalogs of weighted samples, and an independent evaluation of their likelihood."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from gwcensus.config.analysis import PopulationChoice
@@ -68,3 +70,9 @@ def grid_posterior(likelihood, side=40):
     )
     weights = np.exp(logs - logs.max())
     return values, weights / weights.sum(), logs.max() + np.log(weights.mean())
+
+
+def without(likelihood, event):
+    keep = np.array([name != event for name in likelihood.events])
+    events = {name: samples for name, samples in likelihood.events.items() if name != event}
+    return replace(likelihood, events=events, p_astro=likelihood.p_astro[keep])

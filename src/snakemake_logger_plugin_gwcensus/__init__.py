@@ -1,5 +1,5 @@
 """Snakemake finds logger plugins by this package name."""
 
-from gwcensus.pipeline.terminal import LogHandler
+from gwcensus.pipeline.terminal.handler import LogHandler
 
 __all__ = ["LogHandler"]

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from astropy.cosmology import Planck15
 
+from gwcensus.catalog.event import Event
 from gwcensus.catalog.reweight import prepare
-from gwcensus.catalog.table import Event
 
 
 @pytest.fixture(scope="session")

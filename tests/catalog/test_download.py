@@ -9,7 +9,7 @@ import pytest
 
 from gwcensus.catalog import download
 from gwcensus.catalog.download import fetch
-from gwcensus.catalog.table import Event
+from gwcensus.catalog.event import Event
 from gwcensus.errors import InputError
 
 DATA = bytes(range(256)) * 2000

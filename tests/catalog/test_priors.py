@@ -6,9 +6,9 @@ from astropy.cosmology import FlatwCDM, Planck15
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gwcensus.catalog.event import PRIORS, Event
 from gwcensus.catalog.readers.posterior import Posterior
 from gwcensus.catalog.reweight import reweight
-from gwcensus.catalog.table import PRIORS, Event
 from gwcensus.errors import InputError
 from gwcensus.population.cosmology import Cosmology
 from gwcensus.population.samples import effective_count

@@ -5,10 +5,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from gwcensus.catalog.event import Event
 from gwcensus.catalog.mixture import Mixture
 from gwcensus.catalog.reweight import prepare
 from gwcensus.catalog.summary import draw, summarise
-from gwcensus.catalog.table import Event, read_events
+from gwcensus.catalog.table import read_events
 from gwcensus.errors import InputError
 from gwcensus.files import checksum
 from gwcensus.population import reference

@@ -5,7 +5,8 @@ from dataclasses import replace
 import pytest
 
 from gwcensus.catalog import table
-from gwcensus.catalog.table import Event, read_events
+from gwcensus.catalog.event import Event
+from gwcensus.catalog.table import read_events
 from gwcensus.errors import InputError
 
 HEADER = "name,catalog,p_astro,source,gps\n"

@@ -6,7 +6,7 @@ from gwcensus import InputError
 from gwcensus.config.project import load_config
 from gwcensus.config.reference import GENERATED
 from gwcensus.pipeline.layout import ROOT
-from gwcensus.pipeline.plan import make_plan
+from gwcensus.pipeline.plan import draft_plan
 
 GOOD = """\
 events: events.csv
@@ -27,7 +27,7 @@ B,two,0.6,http://127.0.0.1/b.h5,1167559936
 def plan(folder, config=GOOD, events=EVENTS):
     (folder / "config.yaml").write_text(config)
     (folder / "events.csv").write_text(events)
-    return make_plan(load_config(folder / "config.yaml", {}, folder), folder)
+    return draft_plan(load_config(folder / "config.yaml", {}, folder), folder)
 
 
 @pytest.mark.parametrize("path", GENERATED)
@@ -36,7 +36,7 @@ def test_the_schema_and_reference_page_are_current(path):
 
 
 def test_the_default_holds_the_papers_four_analyses(tmp_path):
-    needs = make_plan(load_config(ROOT / "config/config.yaml", {}, tmp_path), tmp_path).needs
+    needs = draft_plan(load_config(ROOT / "config/config.yaml", {}, tmp_path), tmp_path).needs
     sizes = {name: len(each["reweight"]) for name, each in needs["sample"].items()}
     assert sizes == {"gwtc1": 10, "gwtc1_certain": 10, "gwtc1_ias": 18, "gwtc1_ias_certain": 18}
     assert "fetch" not in needs

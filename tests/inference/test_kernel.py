@@ -8,8 +8,8 @@ from toy import SIMPLE, SIMPLE_PRIORS, prior_of, toy_likelihood
 from gwcensus import InputError
 from gwcensus.inference.kernel.sums import Sums
 from gwcensus.pipeline.layout import ROOT
-from gwcensus.population.checks import probes
 from gwcensus.population.population import BUILT_IN
+from gwcensus.population.reach import probes
 
 CHOICES = [
     {"mass": "power_law_peak", "spin": "beta_tilt", "redshift": "power_law"},

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from toy import SIMPLE, SIMPLE_PRIORS, cloud, direct, prior_of, toy_likelihood
+from toy import SIMPLE, SIMPLE_PRIORS, cloud, direct, prior_of, toy_likelihood, without
 
 from gwcensus import Analysis, InputError
-from gwcensus.population.checks import probes
+from gwcensus.population.reach import probes
 from gwcensus.population.samples import Samples
 
 POINT = {"alpha": 1.8, "beta": 1.2}
@@ -61,9 +61,9 @@ def test_its_variance_and_bias_are_those_of_a_bootstrap():
 
 def test_an_event_with_no_chance_of_being_real_changes_nothing(likelihood):
     never = replace(likelihood, p_astro=np.append(likelihood.p_astro[:-1], 0)).evaluate(POINT)
-    without = likelihood.without("E5").evaluate(POINT)
+    rest = without(likelihood, "E5").evaluate(POINT)
     assert (never.log_likelihood, never.variance) == pytest.approx(
-        (without.log_likelihood, without.variance)
+        (rest.log_likelihood, rest.variance)
     )
 
 

@@ -45,7 +45,7 @@ def test_the_compiled_transform_is_the_priors():
         toy_likelihood(prior_of(priors, mass="broken_power_law_two_peaks", spin="none"))
     )
     prior = walker.likelihood.prior
-    cubes, _ = prior.draw(20, np.random.default_rng(0))
+    cubes = prior.draw(20, np.random.default_rng(0))
     assert np.array([walker.stay(cube).values for cube in cubes]) == pytest.approx(
         prior.transform(cubes)
     )

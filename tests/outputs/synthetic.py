@@ -108,7 +108,7 @@ def make(
         "samples": samples,
         "events": {
             name: {"catalog": "mock", "p_astro": before, "p_astro_bound": name in bounds}
-            | {"samples": draws, "sha256": f"sum of {name}", "credit": None}
+            | {"samples": draws, "sha256": f"sum of {name}", "credit": f"The makers of {name}"}
             for name, (before, _) in events.items()
         },
         "selection": {"name": "mock", "used": 1000, "kind": "simulated"},

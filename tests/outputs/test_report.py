@@ -43,7 +43,7 @@ def results(tmp_path_factory):
         ),
     ]  # fmt: skip
     save_figures(found, project / "results/figures", processes=2)
-    write_report(found, project / "results", {"sum of b": "The makers of b"})
+    write_report(found, project / "results")
     return found
 
 

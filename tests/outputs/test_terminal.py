@@ -7,8 +7,10 @@ from outputs.synthetic import make
 
 from gwcensus.files import write_text
 from gwcensus.outputs.console import print_results
-from gwcensus.pipeline import layout, terminal
+from gwcensus.pipeline import layout
 from gwcensus.pipeline.job import Stamp
+from gwcensus.pipeline.terminal.logs import causes
+from gwcensus.pipeline.terminal.stages import Stages
 
 SNAKEFILE = """
 rule all:
@@ -68,10 +70,10 @@ def test_other_errors_and_dry_runs_keep_snakemakes_words(project):
 def test_causes(tmp_path):
     log = tmp_path / "job.log"
     log.write_text("iteration 50: dlogz 3\nTraceback (most recent call last):\nKeyError: 'x'\n")
-    [crash] = terminal.causes("sample_population", [str(log)], None)
+    [crash] = causes("sample_population", [str(log)], None)
     assert str(log) in crash and crash.endswith("KeyError: 'x'") and "iteration" not in crash
     log.write_text("iteration 50: dlogz 3\n")
-    [killed] = terminal.causes("sample_population", [str(log)], "Slurm says OUT_OF_MEMORY.")
+    [killed] = causes("sample_population", [str(log)], "Slurm says OUT_OF_MEMORY.")
     assert "Sample population stopped" in killed and "OUT_OF_MEMORY" in killed
 
 
@@ -81,7 +83,7 @@ def test_sampling_progress(tmp_path, capsys, monkeypatch, on_terminal):
     monkeypatch.setenv("COLUMNS", "100")
     monkeypatch.setenv("TTY_COMPATIBLE", str(int(on_terminal)))
     (tmp_path / "demo.log").write_text("iteration 50: dlogz 9\niteration 100: dlogz 3\n")
-    stages = terminal.Stages({"sample_population": 1}, no_color=False)
+    stages = Stages({"sample_population": 1}, no_color=False)
     stages.start(1, "sample_population", str(tmp_path / "demo.log"))
     stages.refresh()
     stages.stop()

@@ -19,7 +19,7 @@ def points_of(prior):
 
     @st.composite
     def points(draw):
-        cube = prior.draw(1, np.random.default_rng(draw(st.integers(0, 10**6))))[0][0]
+        cube = prior.draw(1, np.random.default_rng(draw(st.integers(0, 10**6))))[0]
         moves = st.tuples(st.integers(0, len(cube) - 1), st.sampled_from([0.0, 1.0]))
         for axis, edge in draw(st.lists(moves, max_size=4)):
             moved = np.where(np.arange(len(cube)) == axis, edge, cube)

@@ -7,7 +7,7 @@ from gwcensus import InputError
 
 
 def draws(prior, count=20_000):
-    cubes, _ = prior.draw(count, np.random.default_rng(0))
+    cubes = prior.draw(count, np.random.default_rng(0))
     return prior.point(prior.transform(cubes).T)
 
 
@@ -51,7 +51,7 @@ def test_bounds_that_name_a_parameter_never_cross():
 def test_an_ordering_keeps_its_share_of_the_box():
     priors = {"mpp_1": {"uniform": [20, 60]}, "mpp_2": {"uniform": [40, 60]}}
     prior = prior_of(priors, ["mpp_1 < mpp_2"], mass="power_law_two_peaks", spin="none")
-    assert prior.draw(50_000, np.random.default_rng(0))[1] == pytest.approx(0.75, abs=0.01)
+    assert prior.share_kept(np.random.default_rng(0)) == pytest.approx(0.75, abs=0.01)
     assert (draws(prior)["mpp_1"] < draws(prior)["mpp_2"]).all()
 
 
@@ -61,7 +61,7 @@ def test_the_beta_constraint_keeps_the_area_under_its_boundary():
     )
     mu = np.linspace(0, 0.4, 10_001)
     area = np.clip(mu**2 * (0.8 - mu) / (0.8 + mu) - 0.005, 0, None).mean() / 0.155
-    assert prior.draw(50_000, np.random.default_rng(0))[1] == pytest.approx(area, abs=0.003)
+    assert prior.share_kept(np.random.default_rng(0)) == pytest.approx(area, abs=0.003)
 
 
 def test_the_order_of_the_priors_changes_nothing():

@@ -3,7 +3,8 @@ from toy import prior_of
 
 from gwcensus import InputError
 from gwcensus.pipeline.layout import ROOT
-from gwcensus.population.checks import check_user_models, mass_reach
+from gwcensus.population.checks import check_user_models
+from gwcensus.population.reach import mass_reach
 
 
 def check(tmp_path, kind, source, priors=None):

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy import stats
-from toy import SIMPLE, SIMPLE_PRIORS, direct, grid_posterior, prior_of, toy_likelihood
+from toy import SIMPLE, SIMPLE_PRIORS, direct, grid_posterior, prior_of, toy_likelihood, without
 
 from gwcensus.config.project import default_classes
 from gwcensus.population.fixed import fixed_population
@@ -50,7 +50,7 @@ def values(likelihood):
 
 @pytest.fixture(scope="module")
 def findings(likelihood, values, injections, cosmology):
-    refits = {"E1": posterior_of(likelihood.without("E1"))}
+    refits = {"E1": posterior_of(without(likelihood, "E1"))}
     universe, rng = Universe(cosmology, 1.9), np.random.default_rng(0)
     return find(
         likelihood, values, refits, universe, default_classes(), 0.5, rng, (injections, 8.0)
@@ -76,7 +76,7 @@ def test_signal_and_noise_counts_share_out_the_triggers(findings):
 def test_leaving_one_out_matches_a_grid_without_the_event(
     likelihood, values, findings, event, method
 ):
-    grid, weights, log_evidence = grid_posterior(likelihood.without(event))
+    grid, weights, log_evidence = grid_posterior(without(likelihood, event))
     row = findings.events[event]
     assert row["loo_method"] == method
     assert np.log(row["loo_score"]) == pytest.approx(
@@ -102,7 +102,7 @@ def test_an_event_that_sets_an_edge_is_withheld(likelihood, cosmology):
 
 
 def test_the_informed_posterior_is_the_event_times_what_the_others_predict(likelihood, findings):
-    grid, weights, _ = grid_posterior(likelihood.without("E5"), 25)
+    grid, weights, _ = grid_posterior(without(likelihood, "E5"), 25)
     event, density = likelihood.events["E5"], likelihood.prior.population.density
     informed = 0
     for row, weight in zip(grid, weights, strict=True):
@@ -125,7 +125,7 @@ def test_the_astro_posterior_falls_back_on_the_reference(findings):
 
 
 def test_the_predictive_distribution_is_the_mean_spectrum_without_the_event(likelihood, findings):
-    grid, weights, _ = grid_posterior(likelihood.without("E3"))
+    grid, weights, _ = grid_posterior(without(likelihood, "E3"))
     k = 1 - grid[:, 0]
     sources = findings.event_samples["E3"]["leave_one_out"]["mass_1"]
     assert (sources < 10).mean() == pytest.approx(
@@ -171,7 +171,7 @@ def test_another_threshold_moves_the_results_as_a_new_fit_would(likelihood, inje
 
 
 def test_scoring_a_candidate_equals_fitting_with_it(likelihood, findings):
-    others = likelihood.without("E5")
+    others = without(likelihood, "E5")
     score = score_candidate(
         others, posterior_of(others), likelihood.events["E5"], 0.3, np.random.default_rng(0)
     )

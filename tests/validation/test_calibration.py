@@ -16,8 +16,8 @@ from gwcensus.config.calibration import Calibration
 from gwcensus.config.project import load_config
 from gwcensus.inference.walk import Walker
 from gwcensus.pipeline import layout
-from gwcensus.pipeline.plan import make_plan
-from gwcensus.population.checks import lattice
+from gwcensus.pipeline.plan import draft_plan
+from gwcensus.population.grids import lattice
 from gwcensus.validation.importance import sample_posteriors
 from gwcensus.validation.scores import coverage, reliability
 from gwcensus.validation.trials import Trials
@@ -75,7 +75,7 @@ def test_scores_of_a_case_small_enough_to_count():
 def test_bad_settings_stop_the_plan(tmp_path, settings, message):
     config = load_config(layout.ROOT / layout.CONFIG, {"calibration": settings}, tmp_path)
     with pytest.raises(InputError, match=message):
-        make_plan(config, tmp_path)
+        draft_plan(config, tmp_path)
 
 
 def test_a_small_calibration_passes_unless_every_trigger_counts_as_real(tmp_path, trials):

@@ -12,7 +12,7 @@ from gwcensus import Analysis, InputError
 from gwcensus.catalog.table import read_events
 from gwcensus.cli import app
 from gwcensus.config.project import load_config
-from gwcensus.pipeline.plan import make_plan
+from gwcensus.pipeline.plan import draft_plan
 from gwcensus.validation.project import simulate
 
 SMALL = {"signals": 2, "noise": 1, "exact": True, "samples": 200, "injections": 5000}
@@ -70,7 +70,7 @@ def test_a_users_model_moves_into_the_project(tmp_path):
     assert 0 < parameters["slope"] < 2
     config = load_config(folder / "config/config.yaml", {}, folder)
     assert config.analyses["mock"].reference == "log_flat"
-    assert len(make_plan(config, folder).needs["reweight"]) == 3
+    assert len(draft_plan(config, folder).needs["reweight"]) == 3
     assert {event.p_astro for event in read_events(config.events)} == {1}
 
 

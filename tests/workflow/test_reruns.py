@@ -235,11 +235,14 @@ def test_the_package_s_own_code(project, source, file, expected):
 
 
 def test_a_job_refuses_to_run_with_other_versions_than_planned():
-    code = versions.code_versions("sample")
-    versions.check_running("sample", code, conda=False)
-    for name in ("gwcensus", "numba"):
+    code, source = versions.code_versions("sample"), versions.source_digest()
+    versions.check_running(code, source, conda=False)
+    for name, planned in {
+        "gwcensus": (code, "0"),
+        "numba": (code | {"numba": "0"}, source),
+    }.items():
         with pytest.raises(versions.InputError, match=f"another version of {name}"):
-            versions.check_running("sample", code | {name: "0"}, conda=False)
+            versions.check_running(*planned, conda=False)
 
 
 def test_under_conda_stamps_hold_the_pinned_versions():

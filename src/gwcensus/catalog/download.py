@@ -3,7 +3,7 @@
 import hashlib
 from pathlib import Path
 
-from gwcensus.catalog.table import Event
+from gwcensus.catalog.event import Event
 from gwcensus.errors import InputError
 from gwcensus.files import cache_folder, checksum, write_text
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from gwcensus.catalog.event import Event
 from gwcensus.catalog.readers import read_posterior
 from gwcensus.catalog.reweight import naming, reweight
-from gwcensus.catalog.table import Event
 from gwcensus.population import reference
 from gwcensus.population.cosmology import Cosmology
 from gwcensus.population.samples import effective_count, quantiles, with_derived

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from gwcensus.catalog.event import PRIORS, Event
 from gwcensus.catalog.frames import release_cosmology
 from gwcensus.catalog.readers.posterior import Posterior, Prior
 from gwcensus.catalog.spins import SMALLEST_SPIN
-from gwcensus.catalog.table import PRIORS, Event
 from gwcensus.errors import InputError, suggest
 from gwcensus.population.cosmology import Cosmology
 from gwcensus.population.samples import SPINS, Columns, FloatArray

@@ -9,11 +9,11 @@ import numpy as np
 
 from gwcensus.catalog import priors
 from gwcensus.catalog.checks import checked
+from gwcensus.catalog.event import Event
 from gwcensus.catalog.frames import to_source_frame
 from gwcensus.catalog.readers import read_posterior
 from gwcensus.catalog.readers.posterior import Posterior
 from gwcensus.catalog.spins import convert_spins
-from gwcensus.catalog.table import Event
 from gwcensus.errors import InputError
 from gwcensus.files import checksum
 from gwcensus.population.cosmology import Cosmology

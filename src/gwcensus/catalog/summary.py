@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtr, ndtri
 
+from gwcensus.catalog.event import PRIORS, Event
 from gwcensus.catalog.frames import chirp_mass
 from gwcensus.catalog.mixture import Mixture
 from gwcensus.catalog.reweight import prepare
-from gwcensus.catalog.table import PRIORS, Event
 from gwcensus.errors import InputError
 from gwcensus.files import checksum, write_text
 from gwcensus.population.cosmology import Cosmology

@@ -35,7 +35,7 @@ def archive(
     folder: Folder = Path(),
 ) -> None:
     """Pack a finished run into one file, with all that it takes to repeat it."""
-    from gwcensus.pipeline.archive import write_archive
+    from gwcensus.pipeline.archive.contents import write_archive
 
     write_archive(folder, output)
     print(f"Wrote {output} ({output.stat().st_size / 1e6:.1f} MB).")
@@ -55,8 +55,8 @@ def reproduce(
 
     Options after FILE that are not listed here go to Snakemake.
     """
-    from gwcensus.pipeline.reproduce import set_up
-    from gwcensus.pipeline.reproduce_verdict import verdict
+    from gwcensus.pipeline.archive.reproduce import set_up
+    from gwcensus.pipeline.archive.verdict import verdict
     from gwcensus.pipeline.rules import REPRODUCE_VARIABLE
 
     record = set_up(file, folder, run_models)

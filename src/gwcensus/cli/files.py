@@ -64,8 +64,8 @@ def classify(
     as_json: AsJson = False,
 ) -> None:
     """The probability of each default class (BNS, NSBH, BBH), if the event is real."""
+    from gwcensus.catalog.event import Event
     from gwcensus.catalog.reweight import prepare
-    from gwcensus.catalog.table import Event
     from gwcensus.config.project import default_classes
     from gwcensus.population.cosmology import Cosmology
     from gwcensus.updates.classes import class_populations, classify, evidences

@@ -80,7 +80,7 @@ class Sampler(Settings):
     dlogz: PositiveFloat = 0.1
     """Stop when the live points can add less than this to the log evidence."""
     ranks: PositiveInt | None = None
-    """MPI ranks, at most the cores given. By default one per core, up to a quarter of
+    """MPI ranks, at most the cores given. By default a share of the cores, up to a quarter of
     `queue_size`. The result does not depend on it."""
     queue_size: int | None = Field(None, ge=2)
     """Walks made at once, shared among the ranks. By default `nlive`/20, rounded up to a multiple

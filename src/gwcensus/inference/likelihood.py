@@ -1,7 +1,7 @@
 """The likelihood of a catalog with marginal events: Eq. 40 of arXiv:1912.09708."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
 from typing import NamedTuple
@@ -11,10 +11,10 @@ import numpy as np
 from gwcensus.errors import InputError
 from gwcensus.inference.compiled import compiled
 from gwcensus.inference.kernel.sums import SMALLEST, Sums
-from gwcensus.population.checks import check_reach, mass_reach, probes
 from gwcensus.population.fixed import Fixed
 from gwcensus.population.population import Point
 from gwcensus.population.prior import Prior, check_names
+from gwcensus.population.reach import check_reach, mass_reach, probes
 from gwcensus.population.samples import Columns, FloatArray, Samples, joined
 
 RATE_POWER = {"jeffreys": 0.5, "log_uniform": 0.0}
@@ -160,12 +160,6 @@ class Likelihood:
             np.array(self.p_astro, dtype=float), reference, drawn,
             RATE_POWER[self.rate_prior], float(self.max_variance), self.bias_correction,
         )  # fmt: skip
-
-    def without(self, event: str) -> "Likelihood":
-        """The same likelihood for the other events."""
-        keep = np.array([name != event for name in self.events])
-        events = {name: samples for name, samples in self.events.items() if name != event}
-        return replace(self, events=events, p_astro=self.p_astro[keep])
 
     def evaluate(self, parameters: Mapping[str, float]) -> Evaluation:
         """Evaluate one point. Any integral that the kernel cannot give is done by numpy."""

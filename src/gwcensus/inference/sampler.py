@@ -10,7 +10,7 @@ import numpy as np
 
 from gwcensus.config.analysis import Sampler
 from gwcensus.errors import InputError
-from gwcensus.files import replacing
+from gwcensus.files import write_arrays
 from gwcensus.inference.checkpoint import Checkpoint
 from gwcensus.inference.ranks import Team
 from gwcensus.inference.start import Survey, survey
@@ -37,8 +37,9 @@ class Posterior:
 
     def save(self, path: Path) -> None:
         numbers = {k: v for k, v in vars(self).items() if not isinstance(v, np.ndarray)}
-        with replacing(path) as partial, partial.open("wb") as file:
-            np.savez(file, values=self.values, trace=self.trace, rest=json.dumps(numbers))
+        write_arrays(
+            path, {"values": self.values, "trace": self.trace, "rest": json.dumps(numbers)}
+        )
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -59,7 +60,7 @@ class _Pool:
         # On a plateau any step that bounces is taken, and the scale would grow without end.
         steps, scale = tasks[0].kwargs["walks"], min(tasks[0].scale, 1.5)
         tuning = {"scale": scale}
-        starts = [Start(t.u, scale * t.axes, t.loglstar, steps, t.rseed) for t in tasks]
+        starts = [Start(t.u, t.axes, scale, t.loglstar, steps, t.rseed) for t in tasks]
         return [
             SamplerReturn(
                 u=stop.cube, v=stop.values, logl=stop.log_likelihood, ncalls=steps,

@@ -29,15 +29,14 @@ class Survey(NamedTuple):
 def survey(team: Team[Walker], count: int, rng: np.random.Generator) -> Survey:
     """Find a full set of live points, where dynesty alone might start from a tenth of one."""
     likelihood = team.worker.likelihood
-    _, allowed = likelihood.prior.draw(100_000, rng)
+    prior = likelihood.prior
+    allowed = prior.share_kept(rng)
     live: list[Stop] = []
     tried = 0
     while len(live) < count:
-        cubes, _ = likelihood.prior.draw(min(BATCH, 2 * count), rng)
+        cubes = prior.draw(min(BATCH, 2 * count), rng)
         if tried >= PATIENCE and len(live) < LEAST_SHARE * tried:
-            raise InputError(
-                _diagnose(likelihood, likelihood.prior.transform(cubes), len(live), tried)
-            )
+            raise InputError(_diagnose(likelihood, prior.transform(cubes), len(live), tried))
         stops = team.map(Walker.stay, list(cubes))
         live += [stop for stop in stops if stop.log_likelihood > -np.inf]
         tried += len(cubes)

@@ -25,7 +25,9 @@ class Start(NamedTuple):
 
     cube: FloatArray
     axes: FloatArray
-    """Of an ellipsoid around the live points, scaled to tune the length of the steps."""
+    """Of an ellipsoid around the live points. Walks share it, so it is sent to each rank once."""
+    scale: float
+    """The factor on it that tunes the length of the steps."""
     floor: float
     """A step is taken if ln L there exceeds this."""
     steps: int
@@ -115,7 +117,7 @@ class Walker:
         about three times faster than dynesty's own steps in all directions at once.
         """
         rng, size = np.random.default_rng(start.seed), len(start.cube)
-        covariance = start.axes @ start.axes.T / (size + 2)
+        covariance = start.axes @ start.axes.T * (start.scale**2 / (size + 2))
         alone = 2.7 * np.diag(np.diag(np.linalg.inv(covariance)) ** -0.5)
         together = 1.6 * covariance / np.sqrt(np.diag(covariance))[:, None]
         sweep = np.stack([alone[rng.permutation(size)], together[rng.permutation(size)]], axis=1)

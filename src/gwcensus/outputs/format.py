@@ -26,6 +26,14 @@ def notice(samples: str) -> str:
     return SUMMARY_NOTICE if samples == "summary" else ""
 
 
+def by_credit(events: Mapping[str, Row]) -> dict[str, list[str]]:
+    """The names of events, under the credit for their samples."""
+    found: dict[str, list[str]] = {}
+    for name, event in events.items():
+        found.setdefault(event.get("credit") or "No credit is recorded", []).append(name)
+    return found
+
+
 def plain(value: Any) -> Any:
     """JSON data with Python's own numbers, and None for what is not finite."""
     if isinstance(value, Mapping):

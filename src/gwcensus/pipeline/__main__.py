@@ -31,7 +31,7 @@ def main() -> None:
     takeover.watch_owner(job.folder)
     job.path(layout.RECEIPT).unlink(missing_ok=True)
     try:
-        versions.check_running(kind, code, job.surroundings["conda"])
+        versions.check_running(code, job.surroundings["source"], job.surroundings["conda"])
         importlib.import_module(f"gwcensus.pipeline.steps.{kind}").run(job)
     except InputError as error:
         sys.exit(str(error))

@@ -13,7 +13,6 @@ from gwcensus.inference.likelihood import Evaluation, Likelihood
 from gwcensus.pipeline import layout
 from gwcensus.pipeline.job import Job, planned
 from gwcensus.population.fixed import Fixed, fixed_population
-from gwcensus.population.population import Population
 from gwcensus.population.prior import Prior
 from gwcensus.population.samples import Samples
 
@@ -37,9 +36,7 @@ class Analysis:
     @classmethod
     def of(cls, job: Job) -> Self:
         settings = AnalysisSettings.model_validate(job.located(job.settings["analysis"]))
-        prior = Prior.build(
-            Population.choose(settings.population), settings.priors, settings.constraints
-        )
+        prior = Prior.of(settings)
         reference = fixed_population(settings.reference or "flat")
         p_astro, limit = job.settings["p_astro"], job.settings["max_redshift"]
 

@@ -5,17 +5,17 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from gwcensus.catalog.table import Event
+from gwcensus.catalog.event import Event
 from gwcensus.config.analysis import AnalysisSettings
 from gwcensus.config.calibration import Calibration
 from gwcensus.config.project import Config
 from gwcensus.config.selection import Coverage
 from gwcensus.errors import InputError, suggest
 from gwcensus.inference.kernel.trace import Expr
-from gwcensus.population.checks import check_reach, check_user_models, mass_reach
+from gwcensus.population.checks import check_user_models
 from gwcensus.population.fixed import fixed_population
-from gwcensus.population.population import Population
 from gwcensus.population.prior import Prior
+from gwcensus.population.reach import check_reach, mass_reach
 from gwcensus.population.reference import HIGH, LOW
 from gwcensus.population.samples import COORDINATES
 from gwcensus.selection.injections import file_coverage
@@ -147,9 +147,7 @@ def _event_problems(
 
 
 def _check_population(analysis: AnalysisSettings, coverage: Coverage) -> None:
-    prior = Prior.build(
-        Population.choose(analysis.population), analysis.priors, analysis.constraints
-    )
+    prior = Prior.of(analysis)
     if not prior.names:
         raise InputError("every parameter is fixed, so there is nothing to sample; free one.")
     if analysis.sampler.nlive <= 2 * len(prior.names):
@@ -165,8 +163,7 @@ def _check_population(analysis: AnalysisSettings, coverage: Coverage) -> None:
 
 
 def _check_calibration(settings: Calibration) -> None:
-    population = Population.choose(settings.population)
-    free = Prior.build(population, settings.priors, settings.constraints).names
+    free = Prior.of(settings).names
     if not 0 < len(free) <= MOST_FREE:
         raise InputError(
             f"{len(free)} parameters are free; under `priors`, leave from 1 to {MOST_FREE} "

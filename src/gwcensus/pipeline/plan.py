@@ -6,7 +6,8 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any, Self
 
-from gwcensus.catalog.table import Event, read_events
+from gwcensus.catalog.event import Event
+from gwcensus.catalog.table import read_events
 from gwcensus.config.analysis import AnalysisSettings
 from gwcensus.config.base import Settings
 from gwcensus.config.project import Config
@@ -17,7 +18,7 @@ from gwcensus.pipeline import layout
 from gwcensus.pipeline.checks import collecting, find_problems, members
 from gwcensus.pipeline.checksums import Checksums
 from gwcensus.pipeline.job import Stamp
-from gwcensus.pipeline.versions import code_versions, model_libraries
+from gwcensus.pipeline.versions import code_versions, model_libraries, source_digest
 from gwcensus.seeds import derive_seed
 
 
@@ -29,6 +30,8 @@ class Plan:
     """By kind and name of a job, the names of those that it needs, by kind."""
     ranks: dict[str, int] = field(default_factory=dict)
     """For each sampling job, the MPI ranks that it gets if there are cores enough."""
+    costs: dict[str, int] = field(default_factory=dict)
+    """For each sampling job whose `ranks` were not set, live points times events."""
     surroundings: dict[str, Any] = field(default_factory=dict)
     project: dict[str, Any] = field(default_factory=dict)
     """The `config` after any overrides, and the `events` in use: what an archive records."""
@@ -43,13 +46,6 @@ class Plan:
         for stamp in self.stamps.values():
             stamp.write(folder)
         write_text(folder / layout.PLAN, json.dumps(vars(self) | {"stamps": {}}))
-
-
-def make_plan(config: Config, folder: Path) -> Plan:
-    """Draft a plan and write it into the project folder, for jobs run without Snakemake."""
-    plan = draft_plan(config, folder)
-    plan.write(folder)
-    return plan
 
 
 def draft_plan(config: Config, folder: Path, conda: bool = False) -> Plan:
@@ -215,6 +211,8 @@ class Planner:
         needs = [self.stamps["reweight", layout.slug(event.name)] for event in events]
         walks = analysis.sampler.queue
         self.plan.ranks[name] = min(analysis.sampler.ranks or max(walks // 4, 1), walks)
+        if not analysis.sampler.ranks:
+            self.plan.costs[name] = analysis.sampler.nlive * len(events)
         return self.add(
             "sample", name, settings, [*needs, self.stamps["selection", analysis.selection]]
         )
@@ -233,6 +231,7 @@ class Planner:
             "mirror": self.config.mirror and str(self.config.mirror),
             "checkpoint_seconds": self.config.checkpoint_seconds,
             "conda": self.conda,
+            "source": source_digest(),
         }
         self.files.save()
         return self.plan

@@ -17,9 +17,10 @@ from gwcensus.config.project import Config, load_config
 from gwcensus.errors import InputError
 from gwcensus.files import replacing, write_text
 from gwcensus.pipeline import layout, takeover
+from gwcensus.pipeline.archive.reproduce import draft_reproduction
+from gwcensus.pipeline.cores import ranks_each
 from gwcensus.pipeline.job import Job
 from gwcensus.pipeline.plan import Plan, draft_plan
-from gwcensus.pipeline.reproduce import draft_reproduction
 
 CONFIGFILE_VARIABLE = "GWCENSUS_CONFIGFILE"
 """How `gwcensus run` names its configuration, which Snakemake would otherwise parse first."""
@@ -129,7 +130,7 @@ class Jobs:
 
         def named(wildcards: Any) -> dict[str, Any]:
             name, looks_only = only or wildcards.name, self._looks_only
-            if name not in self.names(kind):
+            if name not in self._plan.needs.get(kind, ()):
                 sys.exit(f"the configuration has no {kind} job '{name}'; check the target.")
             stamp = layout.STAMP.format(kind=kind, name=name)
             planned = self._plan.stamps.get((kind, name))
@@ -152,8 +153,20 @@ class Jobs:
     def _slurm(self) -> bool:
         return bool(self._plan.surroundings.get("slurm"))
 
+    @cached_property
+    def _shares(self) -> dict[str, int]:
+        """Ranks for the fits that have to run, where running them side by side is quicker."""
+        plan, dag = self._plan, self._workflow.dag_settings
+        if not plan.stamps or dag.targets or dag.until:  # then they may not all run
+            return {}
+        stamps = (plan.stamps["sample", name] for name in plan.costs)
+        due = [stamp.name for stamp in stamps if not Job(self._folder, stamp).is_current]
+        cores = self._workflow.resource_settings.cores or 1
+        return dict.fromkeys(due, ranks_each([plan.costs[name] for name in due], cores))
+
     def threads(self, wildcards: Any) -> int:
-        return 1 if self._slurm else self._plan.ranks[wildcards.name]
+        most = self._plan.ranks[wildcards.name]
+        return 1 if self._slurm else min(most, self._shares.get(wildcards.name, most))
 
     def tasks(self, wildcards: Any) -> int:
         return self._plan.ranks[wildcards.name] if self._slurm else 1

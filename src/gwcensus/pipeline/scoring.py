@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
+from gwcensus.catalog.event import Event
 from gwcensus.catalog.reweight import prepare
-from gwcensus.catalog.table import Event
 from gwcensus.errors import InputError
 from gwcensus.inference.sampler import Posterior
 from gwcensus.pipeline.analysis import Analysis, lacks, within

@@ -74,14 +74,17 @@ def _own_files(module: str) -> set[Path]:
     return _files(module, _SOURCE) - {_SOURCE / "gwcensus/__init__.py"} if inside else set()
 
 
+def _digest(files: Iterable[Path]) -> str:
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(files))).hexdigest()[:16]
+
+
 @cache
 def _step(kind: str) -> tuple[str, list[str]]:
     """A digest of the package's files that one kind of job reaches, and the libraries they use."""
     files, packages = _reach(_SOURCE / f"gwcensus/pipeline/steps/{kind}.py", _own_files)
     templates = {path for file in files for path in file.parent.glob("templates/*")}
-    content = b"".join(path.read_bytes() for path in sorted(files | templates))
     libraries = {library for name in packages for library in LIBRARIES.get(name, ())}
-    return hashlib.sha256(content).hexdigest()[:16], sorted(libraries)
+    return _digest(files | templates), sorted(libraries)
 
 
 @cache
@@ -103,11 +106,17 @@ def code_versions(kind: str, conda: bool = False) -> dict[str, str]:
     return {"gwcensus": digest} | {name: installed(name) for name in libraries}
 
 
-def check_running(kind: str, code: dict[str, str], conda: bool) -> None:
-    """Refuse to run a job with other code than its stamp says."""
+def source_digest() -> str:
+    """Of the whole package, which a job checks far sooner than it could follow its imports."""
+    package = _SOURCE / "gwcensus"
+    return _digest([*package.rglob("*.py"), *package.rglob("templates/*")])
+
+
+def check_running(code: dict[str, str], source: str, conda: bool) -> None:
+    """Refuse to run a job with other code than its stamp and its plan's `source_digest` say."""
     for name, planned in code.items():
         if name == "gwcensus":
-            same = _step(kind)[0] == planned
+            same = source_digest() == source
         elif conda:
             same = any(Path(sys.prefix, "conda-meta").glob(f"{name}-{planned}-*.json"))
         else:

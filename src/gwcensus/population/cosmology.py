@@ -1,12 +1,12 @@
 """Distances and volumes in a flat universe, tabulated once from astropy."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
-from gwcensus.files import replacing
+from gwcensus.files import write_arrays
 from gwcensus.population.samples import FloatArray
 
 MAX_REDSHIFT = 100.0
@@ -42,8 +42,7 @@ class Cosmology:
         return cls(name, z, ratio, hubble)
 
     def save(self, path: Path) -> None:
-        with replacing(path) as partial, partial.open("wb") as file:
-            np.savez(file, **asdict(self))
+        write_arrays(path, vars(self))
 
     @classmethod
     def load(cls, path: Path) -> Self:

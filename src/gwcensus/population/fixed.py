@@ -6,14 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from gwcensus.config.analysis import FixedPopulation, Reference
+from gwcensus.config.selection import Range
 from gwcensus.errors import InputError
 from gwcensus.population import reference
 from gwcensus.population.model import call
 from gwcensus.population.population import Population
 from gwcensus.population.prior import Prior
 from gwcensus.population.samples import Columns, FloatArray
-
-Range = tuple[float, float]
 
 
 @dataclass(frozen=True)

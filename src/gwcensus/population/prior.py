@@ -11,6 +11,8 @@ import numpy as np
 from pydantic import ValidationError
 from scipy.special import betainc, ndtr
 
+from gwcensus.config.analysis import AnalysisSettings
+from gwcensus.config.calibration import Calibration
 from gwcensus.config.messages import explain
 from gwcensus.config.priors import Distribution, parse_priors
 from gwcensus.errors import InputError, suggest
@@ -121,6 +123,11 @@ class Prior:
             raise InputError(f"{', '.join(missing)} has no prior. Give it one under `priors`.")
         return cls(population, settings, fixed, _in_order(axes, needs, population), chains)
 
+    @classmethod
+    def of(cls, settings: AnalysisSettings | Calibration) -> Self:
+        population = Population.choose(settings.population)
+        return cls.build(population, settings.priors, settings.constraints)
+
     @property
     def names(self) -> tuple[str, ...]:
         return tuple(self.axes)
@@ -179,14 +186,22 @@ class Prior:
 
     def evolutions(self, redshifts: FloatArray, values: FloatArray) -> FloatArray:
         """R(z)/R(0), for each row of free parameters."""
-        return np.array([self.population.evolution(redshifts, self.point(row)) for row in values])
+        # Rows that differ only in other parameters share a curve.
+        own = np.isin(self.names, self.population.redshift.parameters)
+        _, first, inverse = np.unique(values * own, return_index=True, return_inverse=True, axis=0)
+        curves = [self.population.evolution(redshifts, self.point(row)) for row in values[first]]
+        return np.array(curves)[inverse]
 
     def keeps(self, values: FloatArray) -> Any:
         """Which rows of free parameters meet the constraints."""
         return np.broadcast_to(self.allows(self.point(values.T)), len(values))
 
-    def draw(self, count: int, rng: np.random.Generator) -> tuple[FloatArray, float]:
-        """Points of the unit cube that meet the constraints, and the fraction that does."""
+    def share_kept(self, rng: np.random.Generator) -> float:
+        """The share of the unit cube that meets the constraints, from 100,000 draws."""
+        return float(self.keeps(self.transform(rng.random((100_000, len(self.axes))))).mean())
+
+    def draw(self, count: int, rng: np.random.Generator) -> FloatArray:
+        """Points of the unit cube that meet the constraints."""
         kept, tried = np.empty((0, len(self.axes))), 0
         while len(kept) < count:
             if tried >= 1e6 and len(kept) < 1e-4 * tried:
@@ -197,7 +212,7 @@ class Prior:
             cube = rng.random((max(count, 500, tried), len(self.axes)))
             kept = np.vstack([kept, cube[self.keeps(self.transform(cube))]])
             tried += len(cube)
-        return kept[:count], len(kept) / tried
+        return kept[:count]
 
 
 def _in_order(

@@ -14,6 +14,7 @@ from gwcensus.config.selection import RUNS, Coverage, InjectionSet, Selection, S
 from gwcensus.errors import InputError
 from gwcensus.files import open_hdf5
 from gwcensus.population.cosmology import MAX_REDSHIFT, Cosmology
+from gwcensus.population.grids import SPIN_RANGES
 from gwcensus.population.reference import ISOTROPIC
 from gwcensus.population.samples import SPINS, Columns, FloatArray, Samples
 from gwcensus.selection.layouts import Layout, Rows, recognise
@@ -29,10 +30,7 @@ RANGES = {
     "mass_1": (0, np.inf),
     "mass_ratio": (0, 1),
     "redshift": (0, MAX_REDSHIFT),
-    "a_1": (0, 1),
-    "a_2": (0, 1),
-    "cos_tilt_1": (-1, 1),
-    "cos_tilt_2": (-1, 1),
+    **SPIN_RANGES,
 }
 
 

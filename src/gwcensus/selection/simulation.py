@@ -7,7 +7,7 @@ import numpy as np
 from gwcensus.config.selection import DAYS_PER_YEAR, Simulation
 from gwcensus.errors import InputError
 from gwcensus.population.cosmology import Cosmology
-from gwcensus.population.samples import COORDINATES, FloatArray, Samples
+from gwcensus.population.samples import COORDINATES, FloatArray, Samples, joined
 from gwcensus.seeds import derive_seed
 from gwcensus.selection.kernel import OUTPUTS, Survey, observe
 from gwcensus.selection.proposal import SHARES, proposal_density, proposal_quantiles
@@ -60,16 +60,12 @@ def merge(shards: Sequence[Samples]) -> Samples:
     info = shards[0].info
     if sum(shard.drawn for shard in shards) != info["drawn"]:
         raise ValueError("merge needs every shard of the simulation, once")
-    weight = np.concatenate([shard.weight for shard in shards])
+    columns, weight = joined(shards)
     if not len(weight):
         raise InputError(
             f"None of {info['drawn']:,} simulated sources reached an SNR of {info['min_snr']:g}; "
             "check the noise curves and mass_range, or raise 'draws'."
         )
-    columns = {
-        name: np.concatenate([shard.columns[name] for shard in shards])
-        for name in shards[0].columns
-    }
     return Samples(columns, weight, info["drawn"], info | {"found": len(weight)})
 
 

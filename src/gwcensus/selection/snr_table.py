@@ -1,6 +1,6 @@
 """The optimal SNR of aligned-spin binaries in each detector, tabulated once from lalsuite."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 from typing import Self
@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gwcensus.config.selection import Simulation
-from gwcensus.files import replacing
+from gwcensus.files import write_arrays
 from gwcensus.population.samples import FloatArray
 from gwcensus.selection.noise import FREQUENCIES, STEP, inverse_psd
 
@@ -80,8 +80,7 @@ class SnrTable:
         )
 
     def save(self, path: Path) -> None:
-        with replacing(path) as partial, partial.open("wb") as file:
-            np.savez(file, **asdict(self))
+        write_arrays(path, vars(self))
 
     @classmethod
     def load(cls, path: Path) -> Self:

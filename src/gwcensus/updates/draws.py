@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gwcensus.inference.kernel.sums import Sums
-from gwcensus.population.checks import SPIN_RANGES, lattice, mass_reach, midpoints
 from gwcensus.population.cosmology import Cosmology
 from gwcensus.population.fixed import Fixed
+from gwcensus.population.grids import lattice, midpoints, spins_at
 from gwcensus.population.prior import Prior
+from gwcensus.population.reach import mass_reach
 from gwcensus.population.reference import HIGH, LOW
 from gwcensus.population.samples import Columns, FloatArray, Samples
 
@@ -68,9 +69,7 @@ class Universe:
             "mass_ratio": 1 - room * u[1],
             "redshift": self.max_redshift * u[2],
         }
-        columns |= {
-            n: a + (b - a) * x for (n, (a, b)), x in zip(SPIN_RANGES.items(), u[3:], strict=True)
-        }
+        columns |= spins_at(u[3:])
         cell = 4 * mass_1 * span * room * self.max_redshift / CANDIDATES
         return Samples(
             columns, cell * self.cosmology.spacetime_element(columns["redshift"]), CANDIDATES

@@ -7,12 +7,9 @@ import numpy as np
 from gwcensus.inference.likelihood import Likelihood
 from gwcensus.population.samples import FloatArray
 from gwcensus.updates.edges import unreached
+from gwcensus.updates.limits import MAX_PARETO_K, MAX_UNREACHED
 from gwcensus.updates.psis import smooth
 from gwcensus.updates.terms import Terms
-
-MAX_PARETO_K = 0.7
-MAX_UNREACHED = 0.05
-"""A posterior that lacks twice this lower bound has its median off by about 0.15 sd."""
 
 
 @dataclass(frozen=True)

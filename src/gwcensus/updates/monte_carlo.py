@@ -12,11 +12,8 @@ import numpy as np
 
 from gwcensus.inference.likelihood import Likelihood
 from gwcensus.population.samples import FloatArray
+from gwcensus.updates.limits import MAX_BITS, MAX_NEAR_CUT, NEAR_CUT
 from gwcensus.updates.terms import Terms, normalised_weights
-
-MAX_BITS = 0.2
-NEAR_CUT, MAX_NEAR_CUT = 0.9, 0.05
-"""The cut shapes a posterior that has over 5% of its weight above 90% of `max_variance`."""
 
 
 def mean_weights(

@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from gwcensus.inference.kernel.sums import Density, Sums
-from gwcensus.population.checks import SPIN_RANGES, lattice, mass_reach, midpoints
+from gwcensus.population.grids import SPIN_RANGES, lattice, midpoints
 from gwcensus.population.population import Point, factor
 from gwcensus.population.prior import Prior
+from gwcensus.population.reach import mass_reach
 from gwcensus.population.samples import Columns, FloatArray, Samples, with_derived
 from gwcensus.population.shapes import Value
 

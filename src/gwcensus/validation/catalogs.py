@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 
 from gwcensus.config.analysis import AnalysisSettings
 from gwcensus.config.calibration import Calibration
+from gwcensus.config.selection import Range
 from gwcensus.errors import InputError
-from gwcensus.population.checks import check_user_models, mass_reach
+from gwcensus.population.checks import check_user_models
 from gwcensus.population.cosmology import Cosmology
-from gwcensus.population.fixed import Range, fixed_population
-from gwcensus.population.population import Population
+from gwcensus.population.fixed import fixed_population
 from gwcensus.population.prior import Prior
+from gwcensus.population.reach import mass_reach
 from gwcensus.population.samples import Columns, FloatArray, effective_count
 from gwcensus.updates.draws import pick
 from gwcensus.validation.injections import Found, find_injections
@@ -53,8 +54,7 @@ class Simulator:
 
     @classmethod
     def of(cls, settings: AnalysisSettings | Calibration, max_redshift: float) -> Self:
-        population = Population.choose(settings.population)
-        prior = Prior.build(population, settings.priors, settings.constraints)
+        prior = Prior.of(settings)
         check_user_models(prior)
         detector = Detector(Cosmology.tabulate("Planck15"), max_redshift)
         return cls(prior, Search(detector, fixed_population(settings.reference or "flat")))

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gwcensus.population.fixed import Range
+from gwcensus.config.selection import Range
 from gwcensus.population.samples import Columns, FloatArray
 from gwcensus.validation.measurement import LIMITS, SCATTER, Detector, cut_normal, normal_density
 

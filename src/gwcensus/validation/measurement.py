@@ -11,8 +11,8 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from gwcensus.catalog.frames import chirp_mass
-from gwcensus.population.checks import SPIN_RANGES
 from gwcensus.population.cosmology import Cosmology
+from gwcensus.population.grids import SPIN_RANGES
 from gwcensus.population.samples import SPINS, Columns, FloatArray, Samples
 
 THRESHOLD = 8.0

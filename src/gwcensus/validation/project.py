@@ -15,8 +15,8 @@ from gwcensus.config.project import Config, load_config
 from gwcensus.config.selection import DAYS_PER_YEAR
 from gwcensus.errors import InputError, suggest
 from gwcensus.files import open_hdf5, write_text
-from gwcensus.population.checks import mass_reach
 from gwcensus.population.prior import Prior, check_names
+from gwcensus.population.reach import mass_reach
 from gwcensus.population.reference import PRESETS
 from gwcensus.population.samples import Columns
 from gwcensus.seeds import derive_seed
@@ -128,7 +128,7 @@ def _truth(
     for name, value in given.items():
         if not np.isfinite(value):
             raise InputError(f"the true {name} is {value}; give a finite number.")
-    draws = prior.transform(prior.draw(1000, rng)[0])
+    draws = prior.transform(prior.draw(1000, rng))
     points = ({k: float(v) for k, v in {**prior.point(row), **given}.items()} for row in draws)
     if not (point := next(filter(prior.allows, points), None)):
         raise InputError(

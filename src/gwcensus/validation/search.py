@@ -7,8 +7,10 @@ import numpy as np
 from scipy.special import softmax
 from scipy.stats import qmc
 
-from gwcensus.population.checks import mass_reach, midpoints
-from gwcensus.population.fixed import Fixed, Range
+from gwcensus.config.selection import Range
+from gwcensus.population.fixed import Fixed
+from gwcensus.population.grids import midpoints
+from gwcensus.population.reach import mass_reach
 from gwcensus.population.reference import HIGH, LOW
 from gwcensus.population.samples import FloatArray
 from gwcensus.updates.draws import Universe

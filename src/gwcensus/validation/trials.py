@@ -54,7 +54,7 @@ class Trials:
         useful size. A limit on R itself would be one that the analysis does not know of.
         """
         prior, power = self.simulator.prior, RATE_POWER[self.settings.rate_prior]
-        candidates = prior.transform(prior.draw(CANDIDATES, rng)[0])
+        candidates = prior.transform(prior.draw(CANDIDATES, rng))
         volumes = np.array([self._volumes(row)[0, 0] for row in candidates])
         values = candidates[pick(volumes**-power, 1, rng)[0]]
 
@@ -66,11 +66,8 @@ class Trials:
         return values, float(expected[chosen]), int(counts[chosen])
 
     def likelihood(self, catalog: Catalog, rng: np.random.Generator) -> Likelihood:
-        settings, simulator, integral = (
-            self.settings,
-            self.simulator,
-            self.simulator.detector.integral,
-        )
+        settings, simulator = self.settings, self.simulator
+        integral = simulator.detector.integral
         found = simulator.injections(settings.injections, rng)
         return Likelihood(
             {str(i): integral(table) for i, table in enumerate(catalog.samples)}, catalog.p_astro,

@@ -22,6 +22,7 @@ from gwcensus.outputs.figures.style import (
 )
 from gwcensus.outputs.labels import latex
 from gwcensus.outputs.result import Result
+from gwcensus.updates.limits import MAX_BITS
 
 
 def predictive(result: Result) -> Sheet:
@@ -84,11 +85,11 @@ def monte_carlo(results: Sequence[Result], pens: Pens) -> Sheet:
             label=name,
         )
         start += bits
-    loss.axvline(0.2, color=RED, linewidth=0.8, linestyle="dashed")
+    loss.axvline(MAX_BITS, color=RED, linewidth=0.8, linestyle="dashed")
     loss.set_yticks(range(len(results)), [shortened(each.name, 20) for each in results])
     loss.set(
         xlabel="information lost [bits]",
-        xlim=(0, 1.1 * max(start.max(), 0.2)),
+        xlim=(0, 1.1 * max(start.max(), MAX_BITS)),
         ylim=(len(results) - 0.5, -0.5),
     )
     loss.legend(

@@ -28,6 +28,7 @@ from gwcensus.outputs.figures.style import (
 from gwcensus.outputs.labels import label, latex
 from gwcensus.outputs.result import Result
 from gwcensus.population.samples import Columns
+from gwcensus.updates.limits import MAX_PARETO_K
 
 MOST_ROWS = 30
 
@@ -214,7 +215,7 @@ def influence(result: Result) -> Sheet:
     diagnostic.plot(
         result.events.loc[pulls.index, "pareto_k"], rows, "o", color="black", markersize=3
     )
-    diagnostic.axvline(0.7, color=RED, linewidth=0.8, linestyle="dashed")
+    diagnostic.axvline(MAX_PARETO_K, color=RED, linewidth=0.8, linestyle="dashed")
     diagnostic.set(xlabel="Pareto $k$", yticks=[])
     diagnostic.xaxis.set_major_locator(MaxNLocator(3, prune="both"))
     for axes in (table, diagnostic):

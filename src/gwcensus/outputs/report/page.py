@@ -2,7 +2,7 @@
 
 import base64
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,17 +14,15 @@ from gwcensus.files import write_text
 from gwcensus.outputs import contrasts
 from gwcensus.outputs.console import grouped
 from gwcensus.outputs.figures.gallery import CAPTIONS, gallery
+from gwcensus.outputs.format import by_credit
 from gwcensus.outputs.labels import label
 from gwcensus.outputs.report import headlines, tables
 from gwcensus.outputs.report.latex import to_latex
 from gwcensus.outputs.result import Result
 
 
-def write_report(results: Sequence[Result], folder: Path, credits: Mapping[str, str]) -> None:
-    """Write report.html and tables.tex in `results/`, where the figures must already be.
-
-    `credits` says, by checksum, who made sample files that do not say so themselves.
-    """
+def write_report(results: Sequence[Result], folder: Path) -> None:
+    """Write report.html and tables.tex in `results/`, where the figures must already be."""
     notice, summaries = results[0].notice, [each.summary for each in results]
     listed = [(table, to_latex(table, notice)) for table in tables.tables(results)]
     write_text(folder / "tables.tex", "\n".join(latex for _, latex in listed))
@@ -45,6 +43,7 @@ def write_report(results: Sequence[Result], folder: Path, credits: Mapping[str, 
         words=_words,
     )
     plots, main = gallery(results), contrasts.fullest(results)
+    featured = contrasts.featured(results)
     page = environment.get_template("report.html").render(
         results=results,
         main=main,
@@ -57,8 +56,8 @@ def write_report(results: Sequence[Result], folder: Path, credits: Mapping[str, 
         plots=plots,
         captions=CAPTIONS,
         embed=partial(_embed, folder / "figures"),
-        featured=contrasts.featured(results),
-        credits=_credits(results, credits),
+        featured=featured,
+        credits=by_credit({name: each.about["events"][name] for name, each in featured.items()}),
         priors=list(dict.fromkeys(name for each in results for name in each.about["priors"])),
     )
     write_text(folder / "report.html", page)
@@ -76,16 +75,6 @@ def _embed(figures: Path, name: str) -> dict[str, Any]:
     image.save(png := io.BytesIO(), "png")
     data = base64.b64encode(png.getvalue()).decode()
     return {"src": f"data:image/png;base64,{data}", "width": width, "height": height}
-
-
-def _credits(results: Sequence[Result], known: Mapping[str, str]) -> dict[str, list[str]]:
-    """The events under each credit."""
-    found: dict[str, list[str]] = {}
-    for name, result in contrasts.featured(results).items():
-        event = result.about["events"][name]
-        credit = event.get("credit") or known.get(event.get("sha256"))
-        found.setdefault(credit or "No credit is recorded", []).append(name)
-    return found
 
 
 def _prior(prior: Any) -> str:

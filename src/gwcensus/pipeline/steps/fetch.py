@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from gwcensus.catalog.download import fetch
-from gwcensus.catalog.table import Event
+from gwcensus.catalog.event import Event
 from gwcensus.files import checksum, write_text
 from gwcensus.pipeline.job import Job
 

@@ -1,9 +1,7 @@
 """Make and analyse one batch of mock catalogs."""
 
-import numpy as np
-
 from gwcensus.config.calibration import Calibration
-from gwcensus.files import replacing
+from gwcensus.files import write_arrays
 from gwcensus.pipeline.job import Job
 from gwcensus.validation.catalogs import Simulator
 from gwcensus.validation.trials import Trials, join
@@ -14,5 +12,4 @@ def run(job: Job) -> None:
     simulator = Simulator.of(settings, job.settings["max_redshift"])
     trials = Trials(settings, simulator, job.settings["seed"])
     record = join([trials.run(index) for index in range(*job.settings["catalogs"])])
-    with replacing(job.output) as partial, partial.open("wb") as file:
-        np.savez(file, **record)
+    write_arrays(job.output, record)

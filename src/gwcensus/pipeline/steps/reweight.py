@@ -4,8 +4,8 @@ import json
 from dataclasses import replace
 
 from gwcensus.catalog.download import verify
+from gwcensus.catalog.event import Event
 from gwcensus.catalog.reweight import prepare
-from gwcensus.catalog.table import Event
 from gwcensus.pipeline.job import Job
 from gwcensus.pipeline.steps.fetch import fetched
 from gwcensus.population.cosmology import Cosmology

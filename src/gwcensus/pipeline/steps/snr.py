@@ -6,6 +6,5 @@ from gwcensus.selection.snr_table import SnrTable
 
 
 def run(job: Job) -> None:
-    SnrTable.tabulate(Simulation.model_validate(job.located(job.settings["simulation"]))).save(
-        job.output
-    )
+    simulation = Simulation.model_validate(job.located(job.settings["simulation"]))
+    SnrTable.tabulate(simulation).save(job.output)

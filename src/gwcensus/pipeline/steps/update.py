@@ -11,6 +11,7 @@ import numpy as np
 from gwcensus.config.project import SourceClass
 from gwcensus.inference.sampler import Posterior
 from gwcensus.outputs.store import write_results
+from gwcensus.pipeline import layout
 from gwcensus.pipeline.analysis import Analysis
 from gwcensus.pipeline.job import Job
 from gwcensus.population.cosmology import Cosmology
@@ -45,6 +46,9 @@ def _about(job: Job, analysis: Analysis, universe: Universe) -> dict[str, Any]:
     """The analysis's assumptions and provenance, as plain data."""
     settings, likelihood = job.settings, analysis.likelihood
     prior, selection = likelihood.prior, likelihood.selection
+    # The paper's released files hold no credit, but the summaries fitted to them do.
+    known = [json.loads(path.read_bytes())["info"] for path in layout.SUMMARIES.glob("*.json")]
+    credits = {each["sha256"]: each["credit"] for each in known}
     return {
         "analysis": job.stamp.name,
         "settings": settings["analysis"],
@@ -59,8 +63,10 @@ def _about(job: Job, analysis: Analysis, universe: Universe) -> dict[str, Any]:
         **{key: settings[key] for key in ("seed", "max_redshift", "samples")},
         "cosmology": universe.cosmology.name,
         "events": {
-            name: samples.info | settings["rows"][name] | {"samples": samples.drawn}
-            for name, samples in likelihood.events.items()
+            name: s.info
+            | settings["rows"][name]
+            | {"samples": s.drawn, "credit": s.info["credit"] or credits.get(s.info["sha256"])}
+            for name, s in likelihood.events.items()
         },
         "selection": selection.info | {"name": analysis.settings.selection, "used": len(selection)},
         "versions": job.stamp.code

@@ -5,12 +5,12 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from gwcensus.catalog.table import Event
+from gwcensus.catalog.event import Event
 from gwcensus.config.project import Config, load_config
 from gwcensus.errors import InputError
 from gwcensus.files import checksum, replacing, write_text
-from gwcensus.pipeline import archive_format as form
 from gwcensus.pipeline import layout, takeover
+from gwcensus.pipeline.archive import format as form
 from gwcensus.pipeline.job import Job
 from gwcensus.pipeline.plan import Plan, Planner
 

@@ -10,11 +10,11 @@ from urllib.parse import urlsplit
 
 import yaml
 
-from gwcensus.catalog.table import COLUMNS, Event
+from gwcensus.catalog.event import COLUMNS, Event
 from gwcensus.errors import InputError
-from gwcensus.outputs.format import notice, read_summary, to_json
-from gwcensus.pipeline import archive_format as form
+from gwcensus.outputs.format import by_credit, notice, read_summary, to_json
 from gwcensus.pipeline import layout, takeover
+from gwcensus.pipeline.archive import format as form
 from gwcensus.pipeline.job import Job, file_key, planned, with_files
 from gwcensus.pipeline.plan import Plan
 
@@ -100,7 +100,9 @@ def _members(folder: Path, analyses: list[str]) -> Members:
             analyses=", ".join(analyses),
             lock=lock.name,
             flag=" --run-models" * any(name.startswith("models/") for name in members),
-            credits=_credits(record["credits"]),
+            credits="\n".join(
+                f"- {by} ({', '.join(names)})" for by, names in by_credit(events).items()
+            ),
         ),
     }
 
@@ -169,10 +171,3 @@ def _table(events: list[Event], infos: dict[str, Any]) -> str:
             row["source"] = f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path}"
         writer.writerow(row | ({"p_astro": ">0.99"} if event.p_astro_bound else {}))
     return text.getvalue()
-
-
-def _credits(credits: dict[str, str | None]) -> str:
-    events: dict[str, list[str]] = {}
-    for name, credit in credits.items():
-        events.setdefault(credit or "No credit in the file; see `events.csv`", []).append(name)
-    return "\n".join(f"- {credit} ({', '.join(names)})" for credit, names in events.items())

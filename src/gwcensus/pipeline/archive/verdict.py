@@ -8,7 +8,7 @@ from gwcensus.errors import InputError
 from gwcensus.outputs.diff import Difference
 from gwcensus.outputs.result import Result
 from gwcensus.pipeline import layout
-from gwcensus.pipeline.archive import describe_jobs
+from gwcensus.pipeline.archive.contents import describe_jobs
 from gwcensus.pipeline.job import Job, planned
 
 

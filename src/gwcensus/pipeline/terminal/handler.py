@@ -1,12 +1,6 @@
-"""What a run shows: its stages, why a job failed, and the results.
-
-Snakemake loads this logger plugin for every command, so anything slow is imported when needed.
-"""
+"""Snakemake's events, turned into what a run shows."""
 
 import sys
-import threading
-import time
-from collections import Counter
 from logging import WARNING, Handler, LogRecord
 from pathlib import Path
 from typing import Any
@@ -14,10 +8,8 @@ from typing import Any
 from snakemake_interface_logger_plugins.base import LogHandlerBase
 from snakemake_interface_logger_plugins.common import LogEvent
 
-SAMPLING = "iteration "
-"""How the progress lines in a sampling job's log begin."""
-PLAIN_SECONDS, TERMINAL_SECONDS = 15, 0.5
-MOST_LINES = 30
+from gwcensus.pipeline.terminal.logs import causes
+from gwcensus.pipeline.terminal.stages import Stages
 
 _NEEDLESS = "Assuming unrestricted shared filesystem"
 _ECHOES = (
@@ -27,110 +19,6 @@ _ECHOES = (
     "At least one job did not",
 )
 """Parts of the messages that repeat a job's failure without giving its cause."""
-
-
-def read_lines(log: str) -> list[str]:
-    """A log's lines, with a progress bar's redrawings as lines of their own."""
-    try:
-        text = Path(log).read_text(encoding="utf-8", errors="replace")
-    except OSError:  # the job has not started, or never did
-        return []
-    return [line for line in text.splitlines() if line.strip()]
-
-
-class Stages:
-    """Progress by rule: bars on a terminal, and plain lines elsewhere."""
-
-    def __init__(self, totals: dict[str, int], no_color: bool) -> None:
-        from rich import progress
-        from rich.console import Console
-
-        self.console = Console(
-            stderr=True, no_color=no_color or None, markup=False, highlight=False, emoji=False
-        )
-        self._plain = not self.console.is_interactive
-        self._bars = progress.Progress(
-            progress.TextColumn("{task.description}", markup=False),
-            progress.BarColumn(bar_width=12),
-            progress.MofNCompleteColumn(),
-            progress.TimeElapsedColumn(),
-            progress.TextColumn("{task.fields[detail]}", style="dim", markup=False),
-            console=self.console,
-            refresh_per_second=2,
-            redirect_stdout=False,
-        )
-        self._totals, self._began = totals, time.monotonic()
-        self._done: Counter[str] = Counter()
-        self._tasks: dict[str, progress.TaskID] = {}
-        self._running: dict[int, tuple[str, str]] = {}
-        self._said: dict[str, str] = {}
-        self._stopping = threading.Event()
-        self._watcher = threading.Thread(target=self._watch, daemon=True)
-        self._watcher.start()
-        if not self._plain:
-            self._bars.start()
-
-    def start(self, job: int, rule: str, log: str) -> None:
-        if rule not in self._tasks:
-            total = self._totals.get(rule, 1)
-            self._tasks[rule] = self._bars.add_task(_title(rule), total=total, detail="")
-            self._line(f"{_title(rule)}: {total} {'job' if total == 1 else 'jobs'}")
-        self._running[job] = rule, log
-
-    def end(self, job: int, succeeded: bool) -> None:
-        rule, _ = self._running.pop(job, ("", ""))
-        if rule and succeeded:
-            self._done[rule] += 1
-            self._bars.update(self._tasks[rule], advance=1, detail="")
-            if self._done[rule] == self._totals.get(rule, 1) > 1:
-                self._line(f"{_title(rule)}: done")
-
-    def stop(self) -> None:
-        self._stopping.set()
-        self._watcher.join()
-        if not self._plain:
-            self.refresh()
-            self._bars.stop()
-
-    def _line(self, text: str) -> None:
-        if self._plain:
-            minutes, seconds = divmod(round(time.monotonic() - self._began), 60)
-            self.console.print(f"[{minutes:2}:{seconds:02}] {text}", soft_wrap=True)
-
-    def _watch(self) -> None:
-        while not self._stopping.wait(PLAIN_SECONDS if self._plain else TERMINAL_SECONDS):
-            self.refresh()
-
-    def refresh(self) -> None:
-        """Show the last line of each running job's log."""
-        details: dict[str, list[str]] = {rule: [] for rule in list(self._tasks)}
-        for rule, log in list(self._running.values()):
-            name, last = Path(log).stem, "".join(read_lines(log)[-1:])
-            details.setdefault(rule, []).append(f"{name}, {last}" if last else name)
-            if last.startswith(SAMPLING) and last != self._said.get(log):
-                self._said[log] = last
-                self._line(f"{_title(rule)}: {name}, {last}")
-        for rule, lines in details.items():
-            self._bars.update(self._tasks[rule], detail="\n".join(lines[:8]))
-
-
-def _title(rule: str) -> str:
-    return rule.replace("_", " ").capitalize()
-
-
-def causes(rule: str, logs: list[str], reason: str | None) -> list[str]:
-    """Why a job failed: the messages in its log, or else one block with the end of a crash."""
-    lines = [line for line in read_lines(logs[0]) if not line.startswith(SAMPLING)] if logs else []
-    crashed = any(line.startswith("Traceback") for line in lines)
-    if lines and not crashed:
-        return [*lines, *([reason] if reason else [])]
-    where = f" ({Path(logs[0]).absolute()})" if logs else ""
-    if crashed:
-        return ["\n".join([f"{_title(rule)} failed{where}:", *lines[-MOST_LINES:]])]
-    # A cluster adds its own log, and says whether the job ran out of time or memory.
-    lines = [line for log in logs[1:] for line in read_lines(log)[-5:]]
-    reason = reason or "It was probably killed, as for lack of memory; run again to carry on."
-    return ["\n".join([f"{_title(rule)} stopped with no message{where}. {reason}", *lines])]
 
 
 class LogHandler(LogHandlerBase):

@@ -1,0 +1,112 @@
+"""The event table's cells, as people write them."""
+
+import re
+from collections.abc import Callable
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from gwcensus.catalog.event import PRIORS, Event
+from gwcensus.errors import suggest
+
+MAX_NAME_BYTES = 100
+
+
+def parse_row(cells: dict[str, str], number: int) -> tuple[Event, list[str]]:
+    """An event made of the cells that are sound, and the faults of the others."""
+    fields: dict[str, Any] = {"name": cells.get("name", ""), "row": number}
+    faults = []
+    for column, text in cells.items():
+        if not text:
+            if column in ("name", "catalog", "source"):
+                faults.append(f"{column} is blank; fill it in.")
+            continue
+        try:
+            fields[column] = _PARSERS.get(column, str)(text)
+        except ValueError as error:
+            faults.append(f"{column} is {shown(text)}; {error}")
+    fields["p_astro_bound"] = "p_astro" in fields and cells["p_astro"][0] in ">≥"
+    return Event(**fields), faults
+
+
+def shown(text: str) -> str:
+    """A cell as it may go into a one-line message on a terminal."""
+    return text if text.isprintable() else repr(text)
+
+
+def _name(text: str) -> str:
+    if text[0] in ".-" or re.search(r"[/\\{}]", text) or not text.isprintable():
+        raise ValueError(
+            "it names files, so it must not start with . or -, "
+            "nor hold / \\ { } or control characters."
+        )
+    if len(text.encode()) > MAX_NAME_BYTES:
+        raise ValueError(f"shorten it to {MAX_NAME_BYTES} bytes.")
+    return text
+
+
+def _number(text: str, example: str) -> Decimal:
+    if not re.fullmatch(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d{1,3})?", text):
+        raise ValueError(f"write a number such as {example}.")
+    return Decimal(text.replace(",", "."))
+
+
+def _p_astro(text: str) -> float:
+    digits = re.sub(r"^(>=?|≥)", "", text)
+    value = _number(digits.removesuffix("%").strip(), "0.71, 71% or >0.99")
+    probability = float(value / 100 if text.endswith("%") else value)
+    if not 0 <= probability <= 1:
+        raise ValueError("it must lie between 0 and 1.")
+    if digits == text:
+        return probability
+    if probability < 0.99:
+        raise ValueError("only a bound of 0.99 or more can be taken as 1. Give the value.")
+    return 1.0
+
+
+def _gps(text: str) -> float:
+    value = _number(text, "1126259462.4")
+    if int(value.as_tuple().exponent) > 0:
+        raise ValueError("it has been rounded, as spreadsheets do. Give it to the second.")
+    if not 1e8 <= value < 1e10:
+        raise ValueError("it must be GPS seconds, such as 1126259462.4.")
+    return float(value)
+
+
+def _source(text: str) -> str:
+    event = Event("", source=text)
+    if not text.isprintable() or not Path(text).name:
+        raise ValueError("it must name one file, in printable characters.")
+    if "://" in text and not (event.is_remote and event.file_name not in ("", "..")):
+        raise ValueError("an address must start with http:// or https://, and end in a file name.")
+    return text
+
+
+def _digest(length: int) -> Callable[[str], str]:
+    def parse(text: str) -> str:
+        digits = re.sub(r"^(md5|sha256):", "", text.lower())  # as Zenodo shows them
+        if not re.fullmatch(f"[0-9a-f]{{{length}}}", digits):
+            raise ValueError(f"it must be {length} hexadecimal digits.")
+        return digits
+
+    return parse
+
+
+def _choice(names: tuple[str, ...]) -> Callable[[str], str]:
+    def parse(text: str) -> str:
+        if text.lower() not in names:
+            raise ValueError(f"there is no such prior. {suggest(text.lower(), names)}")
+        return text.lower()
+
+    return parse
+
+
+_PARSERS: dict[str, Callable[[str], Any]] = {
+    "name": _name,
+    "p_astro": _p_astro,
+    "source": _source,
+    "sha256": _digest(64),
+    "md5": _digest(32),
+    "gps": _gps,
+    **{column: _choice(names) for column, names in PRIORS.items()},
+}

@@ -1,0 +1,59 @@
+"""One row of the event table."""
+
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from urllib.parse import unquote, urlsplit
+
+PRIORS = {
+    "mass_prior": ("detector_flat", "source_flat", "chirp_q_flat"),
+    "distance_prior": ("euclidean", "comoving", "source_frame"),
+    "spin_prior": ("isotropic", "flat_chi_eff"),
+}
+REQUIRED = ("name", "catalog", "p_astro", "source")
+COLUMNS = (*REQUIRED, "sha256", "md5", "label", "gps", *PRIORS)
+
+
+@dataclass(frozen=True)
+class Event:
+    """One row of the table. A blank cell is None."""
+
+    name: str
+    catalog: str = ""
+    p_astro: float | None = None
+    p_astro_bound: bool = False
+    """Whether p_astro was written as a bound of 0.99 or more, and so taken as 1."""
+    source: str = ""
+    """A URL, or a path relative to the table."""
+    sha256: str | None = None
+    md5: str | None = None
+    label: str | None = None
+    gps: float | None = None
+    mass_prior: str | None = None
+    distance_prior: str | None = None
+    spin_prior: str | None = None
+    row: int = 0
+    """Line of the file, as a spreadsheet numbers it."""
+
+    @property
+    def is_remote(self) -> bool:
+        return self.source.lower().startswith(("http://", "https://"))
+
+    @property
+    def file_name(self) -> str:
+        """The name under which the samples were published."""
+        if not self.is_remote:
+            return Path(self.source).name
+        # Zenodo's API addresses end in /<name>/content.
+        return PurePosixPath(unquote(urlsplit(self.source).path).removesuffix("/content")).name
+
+    def local_path(self, table: Path) -> Path:
+        """Where a local source is, given the path of the table that names it."""
+        source = Path(self.source)
+        return table.parent / (source.expanduser() if source.parts[0] == "~" else source)
+
+    def is_present(self, table: Path) -> bool:
+        """Whether it has a local source, and that file exists."""
+        try:
+            return bool(self.source) and not self.is_remote and self.local_path(table).is_file()
+        except OSError:  # a name too long for the file system, or a folder that may not be read
+            return False

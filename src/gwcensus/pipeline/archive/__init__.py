@@ -1,0 +1,1 @@
+"""Packing a finished run into one file, and repeating it from there."""
