@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from common import BIN, Project, best, row, run
 
 import gwcensus
 from gwcensus.inference.sampler import Posterior
+from gwcensus.updates.findings import MANY
 from gwcensus.updates.leave_one_out import leave_each_out
 from gwcensus.updates.monte_carlo import error_statistics, mean_weights
 from gwcensus.updates.terms import Terms
@@ -34,6 +36,15 @@ def measured(*words, **options):
     )
 
 
+def allocated(call):
+    """The peak memory that a call allocates, in MB."""
+    tracemalloc.start()
+    call()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / 2**20
+
+
 def job(project, kind, **options):
     stamp = min((project.folder / "work/stamps" / kind).iterdir())
     return measured(sys.executable, "-P", "-m", "gwcensus.pipeline", stamp, **options)
@@ -47,45 +58,60 @@ def finished(project, nlive=30):
 
 
 def costs(project):
-    """By step, seconds and MB."""
+    """By step, seconds and MB. For a command that is its largest process, and for a call its own."""
+    shutil.rmtree(project.folder / "work", ignore_errors=True)
+    found = {"target `inputs`": measured(COMMAND, "run", "-d", project.folder, "inputs")}
     finished(project)
+    for kind in ("reweight", "selection", "update", "figures", "report"):
+        found[f"job `{kind}`"] = job(project, kind)
+    found["`inspect`"] = measured(COMMAND, "inspect", max(project.folder.glob("data/*.h5")))
     with tempfile.TemporaryDirectory() as scratch:
-        found = {
-            f"job `{kind}`": job(project, kind)
-            for kind in ("reweight", "selection", "update", "figures", "report")
-        }
-        found["`inspect`"] = measured(COMMAND, "inspect", max(project.folder.glob("data/*.h5")))
-        found["`archive`"] = measured(
-            COMMAND, "archive", "-d", project.folder, "-o", Path(scratch, "a.zip")
-        )
-    analysis = gwcensus.Analysis.load(project.folder, project.name)
-    likelihood, rng = analysis.likelihood, np.random.default_rng(0)
-    values = np.resize(
-        Posterior.load(analysis.job.input("sample", project.name)).values,
-        (1500, len(analysis.parameters)),
-    )
-    terms = Terms.at(likelihood, values)
+        target = Path(scratch, "a.zip")
+        found["`archive`"] = measured(COMMAND, "archive", "-d", project.folder, "-o", target)
+
+    def load():
+        return gwcensus.Analysis.load(project.folder, project.name)
+
+    analysis, rng = load(), np.random.default_rng(0)
+    likelihood = analysis.likelihood
+    values = Posterior.load(analysis.job.input("sample", project.name)).values
+    values = np.resize(values, (MANY, values.shape[1]))
+    terms, point = Terms.at(likelihood, values), likelihood.prior.point(values[0])
     calls = {
-        "`Analysis.load` and a first `evaluate`": lambda: gwcensus.Analysis.load(
-            project.folder, project.name
-        ).evaluate(likelihood.prior.point(values[0])),
+        "`Analysis.load`": load,
+        "that and a first `evaluate`": lambda: load().evaluate(point),
+        "1,000 calls of `evaluate`": lambda: [analysis.evaluate(point).vt for _ in range(1000)],
         "leave-one-out": lambda: leave_each_out(likelihood, values, terms, {}, rng),
         "error statistics": lambda: error_statistics(
             likelihood, values, terms, mean_weights(likelihood, values, terms.counts)
         ),
     }
-    return found | {name: (best(call, 1), None) for name, call in calls.items()}
+    return found | {name: (best(call, 1), allocated(call)) for name, call in calls.items()}
 
 
 def by_size(small, larger):
     table = [costs(project) for project in (small, *larger.values())]
+    print()
+    row("Step", "Base", *(f"10× the {what}" for what in larger))
+    row(*["---"] * (len(table) + 1))
     for name, (seconds, memory) in table[0].items():
-        growth = [
-            f"{what} {each[name][0] / seconds:.1f}×"
-            + (f" ({each[name][1] / memory:.1f}× memory)" if memory else "")
-            for what, each in zip(larger, table[1:], strict=True)
-        ]
-        row(name, f"{seconds:.2f} s" + (f", {memory:.0f} MB" if memory else ""), "; ".join(growth))
+        growth = (f"{t[name][0] / seconds:.1f}×, {t[name][1] / memory:.1f}×" for t in table[1:])
+        row(name, f"{seconds:.2f} s, {memory:.3g} MB", *growth)
+
+
+def simulated(root):
+    """The default selection's jobs, at ten times the draws."""
+    found = []
+    for draws in (525_000, 5_250_000):
+        project = Project(root / f"draws-{draws}")
+        project.run("inputs", "--config", f"selections={{o1o2: {{simulate: {{draws: {draws}}}}}}}")
+        found.append(np.array([job(project, kind) for kind in ("shard", "selection")]))
+    for kind, (seconds, memory) in zip(("shard", "selection"), found[1] / found[0], strict=True):
+        row(
+            f"Job `{kind}` at ten times the draws",
+            f"{seconds:.1f}× the time",
+            f"{memory:.1f}× memory",
+        )
 
 
 def start_up(root, small):

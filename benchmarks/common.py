@@ -45,8 +45,8 @@ def last_json(*words, stdin=None):
     return json.loads(run(*words, stdin=stdin).splitlines()[-1])
 
 
-def row(what, figure, detail=""):
-    print(f"| {what} | {figure} | {detail} |", flush=True)
+def row(*cells):
+    print(f"| {' | '.join(cells)} |", flush=True)
 
 
 @dataclass
@@ -107,7 +107,6 @@ class Project:
             "max_redshift": job.settings["max_redshift"],
             "max_variance": likelihood.max_variance,
             "points": self.points,
-            "walks": Sampler().steps(len(likelihood.prior.names)),
             "priors": {k: getattr(v, "uniform", v) for k, v in likelihood.prior.settings.items()},
         }
         np.savez(self.folder / "peer.npz", about=json.dumps(about), **sets)

@@ -2,7 +2,6 @@
 
 import os
 import platform
-import tracemalloc
 from dataclasses import replace
 
 import numpy as np
@@ -76,22 +75,4 @@ def by_model(project):
         row(
             f"A call with {kind} `{name.rpartition(':')[2]}`",
             f"{seconds[0] / seconds[1]:.2f}× power law + peak",
-        )
-
-
-def by_size(small, larger):
-    def cost(project):
-        likelihood, _ = replace(project.analysis.likelihood), project.points
-        tracemalloc.start()
-        likelihood.evaluate(project.points[0])
-        memory = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
-        return np.array([call_seconds(likelihood, project.points), memory])
-
-    for what, project in larger.items():
-        time, memory = cost(project) / cost(small)
-        row(
-            f"A call at ten times the {what}",
-            f"{time:.1f}× the time",
-            f"{memory:.1f}× the memory to set up",
         )

@@ -13,6 +13,7 @@ import sys
 import time
 from pathlib import Path
 
+import dynesty  # noqa: F401, so that its import is not timed
 import numpy as np
 from common import best
 
@@ -24,18 +25,15 @@ from gwcensus.inference.walk import Walker
 
 
 def evaluate_all(walker, cubes):
-    return [walker.stay(cube) for cube in cubes][-1]
+    """One call at each point, as a walk that refuses every step makes them."""
+    return walker.follow(cubes[0], cubes[1:] - cubes[0], np.inf)
 
 
 def calls(team):
-    prior, points = (
-        team.worker.likelihood.prior,
-        json.loads(str(np.load(export)["about"]))["points"],
-    )
-    cubes = list(
-        prior.invert(np.array([[point[name] for name in prior.names] for point in points]))
-    )
-    tasks = [2 * cubes] * 24  # each as long as a walk
+    prior = team.worker.likelihood.prior
+    points = json.loads(str(np.load(export)["about"]))["points"]
+    cubes = prior.invert(np.array([[point[name] for name in prior.names] for point in points]))
+    tasks = [np.vstack([cubes, cubes])] * 24  # each as long as a walk
     return {"seconds": best(lambda: team.map(evaluate_all, tasks), 8) / (24 * 2 * len(cubes))}
 
 

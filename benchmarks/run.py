@@ -11,7 +11,20 @@ import likelihood
 import sampling
 from common import HERE, Project, run
 
-PARTS = ("call", "models", "ranks", "fit", "large", "injections", "sizes", "default", "densities")
+PARTS = (
+    "call",
+    "models",
+    "ranks",
+    "fit",
+    "large",
+    "start",
+    "default",
+    "densities",
+    "injections",
+    "sizes",
+)
+BASE = 69, 1000, 41_000
+"""GWTC-3's events, samples of each, and found injections."""
 
 
 def main():
@@ -35,7 +48,7 @@ def main():
     main = (
         Project(root / "given", args.configfile.absolute())
         if args.configfile
-        else Project.mock(root, 69, 1000, 41_000)
+        else Project.mock(root, *BASE)
     )
 
     print(f"Cores: {os.cpu_count()}\n\n| Work | Result | Detail |\n|---|---|---|")
@@ -50,23 +63,21 @@ def main():
         sampling.against_peer(main, args.peers, likelihood.peer_grids(main, args.peers)[0]["grid"])
     if "large" in parts:
         likelihood.against_peer(Project.mock(root, 300, 5000, 500_000), args.peers, "300 events")
-    if "sizes" in parts:
-        small = Project.mock(root, 20, 1000, 30_000)
-        sizes = {
-            "events": (200, 1000, 30_000),
-            "samples": (20, 10_000, 30_000),
-            "injections": (20, 1000, 300_000),
-        }
-        larger = {what: Project.mock(root, *size) for what, size in sizes.items()}
-        likelihood.by_size(small, larger)
-        commands.by_size(small, larger)
-        commands.start_up(root, small)
+    if "start" in parts:
+        commands.start_up(root, Project.mock(root, *BASE))
+        commands.simulated(root)
     if "default" in parts:
         commands.default_run(root)
     if "densities" in parts:
         agreement.densities(args.peers)
     if "injections" in parts:
         print(run(sys.executable, HERE / "injections.py", "--peers", args.peers))
+    if "sizes" in parts:
+        larger = {
+            what: Project.mock(root, *(10 * n if i == j else n for j, n in enumerate(BASE)))
+            for i, what in enumerate(("events", "samples", "injections"))
+        }
+        commands.by_size(Project.mock(root, *BASE), larger)
 
 
 if __name__ == "__main__":

@@ -4,7 +4,10 @@ import json
 import shutil
 import time
 
-from common import HERE, Project, last_json, row
+from common import HERE, Project, best, last_json, row
+from mixing import equal_steps
+
+from gwcensus.config.analysis import Sampler
 
 NLIVE = 40
 LATENCY, BANDWIDTH = 5e-6, 1e9
@@ -12,12 +15,7 @@ LATENCY, BANDWIDTH = 5e-6, 1e9
 
 
 def against_peer(project, peers, grid):
-    start = time.perf_counter()
-    peer = last_json(
-        peers, HERE / "peers/population.py", project.export, "sample", NLIVE, json.dumps(grid)
-    )
-    peer_whole = time.perf_counter() - start
-
+    """With the same number of steps in each walk, and with as many as mix equally well."""
     ours = project.on_ranks(2, "sample", NLIVE)
     fresh = Project(
         project.folder.with_name("fresh"),
@@ -25,17 +23,26 @@ def against_peer(project, peers, grid):
     )
     shutil.rmtree(fresh.folder, ignore_errors=True)
     settings = f"analyses={{{project.name}: {{sampler: {{nlive: {NLIVE}}}}}}}"
-    start = time.perf_counter()
-    fresh.run(f"work/posteriors/{project.name}.npz", "--config", settings)
-    whole = time.perf_counter() - start
+    whole = best(lambda: fresh.run(f"work/posteriors/{project.name}.npz", "--config", settings), 1)
 
-    yields = ours["effective_samples"] / peer["effective_samples"]
-    for what, theirs, seconds in (
-        ("aside", peer["seconds"], ours["seconds"]),
-        ("included", peer_whole, whole),
-    ):
-        detail = f"{seconds:.1f} s against {theirs:.0f} s, {NLIVE} live points"
-        row(f"Per effective sample, start-up {what}", f"{yields * theirs / seconds:.0f}×", detail)
+    likelihood = project.analysis.likelihood
+    same = Sampler().steps(len(likelihood.prior.names))
+    for title, steps in {"same steps": same, "same mixing": equal_steps(likelihood)}.items():
+        start = time.perf_counter()
+        task = "sample", NLIVE, steps, json.dumps(grid)
+        peer = last_json(peers, HERE / "peers/population.py", project.export, *task)
+        peer_whole = time.perf_counter() - start
+        yields = ours["effective_samples"] / peer["effective_samples"]
+        for what, theirs, seconds in (
+            ("aside", peer["seconds"], ours["seconds"]),
+            ("included", peer_whole, whole),
+        ):
+            row(
+                f"Per effective sample, {title}, start-up {what}",
+                f"{yields * theirs / seconds:.0f}×",
+                f"{seconds:.1f} s for {ours['effective_samples']}, against {theirs:.0f} s for "
+                f"{peer['effective_samples']:.0f} with {steps} steps; {NLIVE} live points",
+            )
 
 
 def by_ranks(project, nlive=1000):

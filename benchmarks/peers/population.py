@@ -1,7 +1,7 @@
 """gwpopulation at its fastest, on exported inputs. This runs in the environment of the peers.
 
 python population.py INPUTS.npz calls
-python population.py INPUTS.npz sample NLIVE GRID
+python population.py INPUTS.npz sample NLIVE STEPS GRID
 """
 
 import json
@@ -85,7 +85,7 @@ def calls():
     return results
 
 
-def sample(nlive, grid):
+def sample(nlive, steps, grid):
     """bilby with dynesty's plain random walk, which needs far fewer calls than bilby's default."""
 
     def shapes(p):
@@ -102,7 +102,7 @@ def sample(nlive, grid):
     with tempfile.TemporaryDirectory() as folder:
         result = bilby.run_sampler(
             likelihood, priors, sampler="dynesty", nlive=int(nlive), dlogz=0.1, use_ratio=True,
-            sample=RWalkSampler(walks=ABOUT["walks"]), bound="multi", seed=1, outdir=folder,
+            sample=RWalkSampler(walks=int(steps)), bound="multi", seed=1, outdir=folder,
             check_point=False, check_point_plot=False, print_progress=False, save=False,
         )  # fmt: skip
     weights = result.nested_samples["weights"]

@@ -105,9 +105,13 @@ class Walker:
         self._fixed = likelihood.sums.kernel, likelihood.catalog, transform
         self.stay(np.zeros(len(axes)))
 
+    def follow(self, cube: FloatArray, steps: FloatArray, floor: float) -> Stop:
+        """Try each row of `steps` in turn, and take those that stay above the floor."""
+        return Stop(*_walk(*self._fixed, cube, steps, floor))
+
     def stay(self, cube: FloatArray) -> Stop:
         """A walk of no steps, which evaluates its starting point."""
-        return Stop(*_walk(*self._fixed, cube, np.empty((0, len(cube))), -np.inf))
+        return self.follow(cube, np.empty((0, len(cube))), -np.inf)
 
     def walk(self, start: Start) -> Stop:
         """A Metropolis walk within the region above the floor, one parameter at a time.
@@ -123,4 +127,4 @@ class Walker:
         sweep = np.stack([alone[rng.permutation(size)], together[rng.permutation(size)]], axis=1)
         lengths = rng.uniform(-0.7, 0.7, (start.steps, 1))
         steps = np.resize(sweep, (start.steps, size)) * (lengths + np.copysign(0.3, lengths))
-        return Stop(*_walk(*self._fixed, start.cube, steps, start.floor))
+        return self.follow(start.cube, steps, start.floor)

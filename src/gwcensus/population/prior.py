@@ -128,7 +128,7 @@ class Prior:
         population = Population.choose(settings.population)
         return cls.build(population, settings.priors, settings.constraints)
 
-    @property
+    @cached_property
     def names(self) -> tuple[str, ...]:
         return tuple(self.axes)
 
