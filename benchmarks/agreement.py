@@ -27,7 +27,7 @@ def densities(peers, points=4):
             request = json.dumps(
                 {"sources": {k: v.tolist() for k, v in sources.items()}, "cases": cases}
             )
-            theirs = last_json(peers, HERE / "peers/densities.py", stdin=request)
+            theirs = last_json(peers, HERE / "peers/densities.py", input=request)
             if theirs[0] is not None:
                 ours = np.array([factor(model, sources, point) for _, point in cases])
                 gap = np.abs(ours - theirs).sum(axis=1) / ours.sum(axis=1)

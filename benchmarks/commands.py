@@ -2,15 +2,13 @@
 
 import os
 import shutil
-import subprocess
 import sys
 import tempfile
-import time
 import tracemalloc
 from pathlib import Path
 
 import numpy as np
-from common import BIN, Project, best, row, run
+from common import BIN, Project, best, last_json, row, run
 
 import gwcensus
 from gwcensus.inference.sampler import Posterior
@@ -20,20 +18,19 @@ from gwcensus.updates.monte_carlo import error_statistics, mean_weights
 from gwcensus.updates.terms import Terms
 
 COMMAND = BIN / "gwcensus"
+# A child inherits its parent's peak memory, so a small process stands between them.
+MEASURE = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True, stdout=sys.stderr)
+peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+print([time.perf_counter() - start, peak / 2 ** (20 if sys.platform == "darwin" else 10)])
+"""
 
 
-def measured(*words, **options):
+def measured(*words, env=None):
     """Seconds, and the peak memory of the largest process in MB."""
-    start = time.perf_counter()
-    process = subprocess.Popen(
-        words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, **options
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"failed: {words}")
-    return time.perf_counter() - start, usage.ru_maxrss / (
-        2**20 if sys.platform == "darwin" else 2**10
-    )
+    return last_json(sys.executable, "-c", MEASURE, *words, env=env)
 
 
 def allocated(call):
@@ -58,7 +55,7 @@ def finished(project, nlive=30):
 
 
 def costs(project):
-    """By step, seconds and MB. For a command that is its largest process, and for a call its own."""
+    """By step, seconds and MB."""
     shutil.rmtree(project.folder / "work", ignore_errors=True)
     found = {"target `inputs`": measured(COMMAND, "run", "-d", project.folder, "inputs")}
     finished(project)

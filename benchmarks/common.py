@@ -33,16 +33,16 @@ def best(work, repeats=5):
     return min(seconds)
 
 
-def run(*words, stdin=None):
+def run(*words, **options):
     """A command's standard output."""
-    done = subprocess.run(list(map(str, words)), input=stdin, capture_output=True, text=True)
+    done = subprocess.run(list(map(str, words)), capture_output=True, text=True, **options)
     if done.returncode:
         sys.exit(done.stdout + done.stderr)
     return done.stdout
 
 
-def last_json(*words, stdin=None):
-    return json.loads(run(*words, stdin=stdin).splitlines()[-1])
+def last_json(*words, **options):
+    return json.loads(run(*words, **options).splitlines()[-1])
 
 
 def row(*cells):
@@ -112,9 +112,8 @@ class Project:
         np.savez(self.folder / "peer.npz", about=json.dumps(about), **sets)
         return self.folder / "peer.npz"
 
-    def on_ranks(self, count, *task):
+    def on_ranks(self, count, *task, env=None):
         """The figures that `ranks.py` prints."""
         launcher = [BIN / "mpiexec", "-n", count] if count > 1 else []
-        return last_json(
-            *launcher, sys.executable, HERE / "ranks.py", self.export, self.name, count, *task
-        )
+        script = sys.executable, HERE / "ranks.py", self.export, self.name, count
+        return last_json(*launcher, *script, *task, env=env)

@@ -51,9 +51,8 @@ def against_peer(project, peers, title):
 def avx2_only(project):
     if platform.machine() == "x86_64":
         native = project.on_ranks(1, "calls")["seconds"]
-        os.environ.update(NUMBA_CPU_NAME="haswell", NUMBA_CPU_FEATURES="")
-        limited = project.on_ranks(1, "calls")["seconds"]
-        del os.environ["NUMBA_CPU_NAME"], os.environ["NUMBA_CPU_FEATURES"]
+        haswell = os.environ | {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": ""}
+        limited = project.on_ranks(1, "calls", env=haswell)["seconds"]
         row("A call compiled for AVX2 only", f"{limited / native:.2f}× the native time")
 
 

@@ -37,7 +37,7 @@ def memory(starts, ends):
 
 
 def equal_steps(likelihood):
-    """The steps after which dynesty's walk has as little memory as ours, at the best of several lengths."""
+    """The steps after which dynesty's walk, at its best length, remembers as little as ours."""
     walker, rng = Walker(likelihood), np.random.default_rng(0)
     starts, ends = typical_walks(walker)
     ours, stride = memory(starts, ends), 4

@@ -89,6 +89,7 @@ EXPRESSIONS = {
         + np.where(m > 20, m**a, a**2)
     ),
     "zero base": lambda m, q, a, b: 1 + np.maximum(b / 3 - q, 0) ** (0.01 + a**2 / 99),
+    "no parameter": lambda m, q, a, b: m * q,
     "constant": lambda m, q, a, b: 1 + a**2 + b**2,
 }
 

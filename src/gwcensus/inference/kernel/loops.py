@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from numba.core import cgutils
 
 from gwcensus.inference.kernel.blocks import BLOCKS, CHUNK, LANES, Blocks
-from gwcensus.inference.kernel.trace import Expr, is_boolean
+from gwcensus.inference.kernel.trace import Expr, is_boolean, key
 from gwcensus.inference.kernel.values import Emitter
 from gwcensus.inference.kernel.vector import FLOAT, INT64
 
@@ -44,11 +44,11 @@ class Loops:
     """By value, the buffer that holds it for those blocks."""
     sweeps: list[Sweep] = field(default_factory=list)
 
-    def store(self, value: Expr) -> Any:
+    def store(self, value: Any) -> Any:
         """The address of a new buffer that holds a value."""
-        buffer = self._buffer()
-        self._fill(buffer, value, value.key)
-        self.stored[value.key] = buffer
+        buffer, name = self._buffer(), key(value)
+        self._fill(buffer, value, name)
+        self.stored[name] = buffer
         return buffer
 
     def prefetch(self) -> None:

@@ -38,7 +38,8 @@ def pack(path: Path, members: Mapping[str, Path | str]) -> None:
 def _add(file: zipfile.ZipFile, name: str, content: bytes) -> None:
     member = zipfile.ZipInfo(name)
     member.external_attr = 0o100644 << 16  # a plain file that anyone may read
-    file.writestr(member, content, zipfile.ZIP_DEFLATED)
+    # Most of the bytes are samples, which a higher level barely shrinks.
+    file.writestr(member, content, zipfile.ZIP_DEFLATED, compresslevel=1)
 
 
 def unpack(path: Path, folder: Path) -> dict[str, Any]:
