@@ -85,6 +85,20 @@ def calls():
     return results
 
 
+class Rejecting(bilby.Likelihood):
+    """In single precision a cut gives -3e38, which bilby would accept for a first live point."""
+
+    def __init__(self, likelihood):
+        super().__init__()
+        self.likelihood = likelihood
+
+    def log_likelihood_ratio(self, parameters):
+        value = self.likelihood.log_likelihood_ratio(parameters)
+        return value if value > -1e30 else np.nan_to_num(-np.inf)
+
+    log_likelihood = log_likelihood_ratio
+
+
 def sample(nlive, steps, grid):
     """bilby with dynesty's plain random walk, which needs far fewer calls than bilby's default."""
 
@@ -97,8 +111,9 @@ def sample(nlive, steps, grid):
     for name, prior in ABOUT["priors"].items():
         priors[their_name(name)] = bilby.prior.Uniform(*prior) if isinstance(prior, list) else prior
     priors["least_shape"] = bilby.prior.Constraint(1, np.inf)
-    likelihood = build(json.loads(grid), ABOUT["max_variance"])
+    likelihood = Rejecting(build(json.loads(grid), ABOUT["max_variance"]))
     likelihood.log_likelihood_ratio({their_name(k): v for k, v in ABOUT["points"][0].items()})
+    bilby.core.utils.random.seed(1)
     with tempfile.TemporaryDirectory() as folder:
         result = bilby.run_sampler(
             likelihood, priors, sampler="dynesty", nlive=int(nlive), dlogz=0.1, use_ratio=True,

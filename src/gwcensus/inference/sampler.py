@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NoReturn, Self
+from unittest.mock import patch
 
 import numpy as np
 
@@ -75,6 +76,12 @@ def _left_to_the_pool(_: Any) -> NoReturn:
     raise RuntimeError("dynesty evaluated a point itself")
 
 
+def _logsumexp(a: Any, b: Any = 1.0) -> Any:
+    """ln Σ b·exp(a). scipy's is slow for two numbers, and every rank waits for it at each step."""
+    a = np.asarray(a)
+    return a.max() + np.log((b * np.exp(a - a.max())).sum())
+
+
 def _begin(pool: _Pool, settings: Sampler, seed: int) -> tuple[Any, Survey]:
     import dynesty  # slow to import, and only rank 0 needs it
 
@@ -108,11 +115,12 @@ def sample(
     pool = _Pool(team)
     sampler, found = (checkpoint and checkpoint.load()) or _begin(pool, settings, seed)
     sampler.pool, sampler.mapper = pool, pool.map
-    for step in sampler.sample(dlogz=settings.dlogz, save_bounds=False, resume=True):
-        progress(sampler.it, step.delta_logz)
-        if checkpoint:
-            checkpoint.save_if_due((sampler, found))
-    sampler.add_final_live(print_progress=False)
+    with patch("dynesty.utils.logsumexp", _logsumexp):
+        for step in sampler.sample(dlogz=settings.dlogz, save_bounds=False, resume=True):
+            progress(sampler.it, step.delta_logz)
+            if checkpoint:
+                checkpoint.save_if_due((sampler, found))
+        sampler.add_final_live(print_progress=False)
 
     results, rng = sampler.results, sampler.rstate
     weights = results.importance_weights()

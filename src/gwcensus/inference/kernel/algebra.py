@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from gwcensus.inference.kernel.polynomials import ERFC
 from gwcensus.inference.kernel.trace import Expr, is_boolean, is_number, is_wide, key
 
 Term = tuple[Any, Any]
@@ -175,6 +176,14 @@ def _exponential(exponent: list[Term], above: list[Any]) -> Any:
     return _power("power_of_two", exponent)
 
 
+def _erfc(x: Any) -> Any:
+    """In elementary steps, which can then go into separate loops."""
+    t = 2 / (2 + np.abs(x))
+    factor = reduce(lambda total, c: total * t + c, ERFC[::-1]) * t
+    tail = factor * _power("power_of_two", [(-1.0, x * x)])
+    return np.where(x < 0, 2 - tail, tail)
+
+
 def simplify(value: Any) -> Any:
     """The same value, cheaper to compute for many samples."""
     if not isinstance(value, Expr):
@@ -192,6 +201,8 @@ def _simplified(value: Expr) -> Any:
         return value
     if value.op == "expm1":
         return _power("power_of_two_less_one", _terms(value.args[0]))
+    if value.op == "erfc":
+        return _erfc(simplify(value.args[0]))
     if value.op in ("add", "log"):
         return _total(_terms(value))
     if value.op in ("multiply", "divide", "exp", "power") or (

@@ -18,7 +18,8 @@ from gwcensus.inference.kernel.trace import Expr, is_boolean, key
 from gwcensus.inference.kernel.values import Emitter
 from gwcensus.inference.kernel.vector import FLOAT, INT64
 
-_COSTLY = {"power_of_two", "power_of_two_less_one", "log", "erfc", "divide"}
+MOST_STEPS = 16
+_COSTLY = {"power_of_two", "power_of_two_less_one", "log", "divide"}
 
 
 class Sweep(NamedTuple):
@@ -113,27 +114,32 @@ class Loops:
 
     def _steps(self, value: Any, name: bytes, found: dict[bytes, Expr]) -> dict[bytes, Expr]:
         """What is yet to compute on the way to a value, in order. A fork counts as one step."""
-        if isinstance(value, Expr) and name not in self.stored:
-            for operand, other in zip(value.args, value.keys, strict=True):
-                if (
-                    isinstance(operand, Expr)
-                    and operand.wide
-                    and other not in {*self.stored, *found}
-                ):
-                    if other not in self.blocks.forks:
-                        self._steps(operand, other, found)
-                    found[other] = operand
+        if not isinstance(value, Expr) or name in self.stored:
+            return found
+        for operand, other in zip(value.args, value.keys, strict=True):
+            if isinstance(operand, Expr) and operand.wide and other not in self.stored | found:
+                if other not in self.blocks.forks:
+                    self._steps(operand, other, found)
+                found[other] = operand
         return found
 
     def _shorten(self, value: Any, name: bytes) -> list[Expr]:
-        """Store forks, exponents and all costly steps but the last; return the steps left."""
+        """Store forks, exponents, costly steps but one, and long chains; return the steps left."""
         while steps := list(self._steps(value, name, {}).values()):
             costly = [x for x in (*steps, value) if x.op in _COSTLY]
             apart = [x for x in steps if x.key in self.blocks.forks or x.op == "saturate"]
-            if not (apart := apart + costly[:-1]):
+            if not (apart := apart + costly[:-1] or self._longest(steps)):
                 break
             self.store(apart[0])
         return steps
+
+    def _longest(self, steps: list[Expr]) -> list[Expr]:
+        """Of too many steps, those that would fit a loop of their own, the longest first."""
+        if len(steps) <= MOST_STEPS:
+            return []
+        sizes = {x.key: len(self._steps(x, x.key, {})) for x in steps if not is_boolean(x)}
+        fitting = (x for x in steps if 0 < sizes.get(x.key, 0) <= MOST_STEPS)
+        return sorted(fitting, key=lambda x: -sizes[x.key])
 
     def _loop(self, buffer: Any, value: Any, name: bytes) -> None:
         builder, math = self.emitter.builder, self.emitter.math
@@ -152,7 +158,6 @@ class Loops:
             math.store(result, buffer, start)
             for step, target in kept.items():
                 math.store(inner.known[step], target, start)
-            self.sweeps.append(
-                Sweep(builder.block, start, [k for k in columns if k in inner.known])
-            )
+            read = [k for k in columns if k in inner.known]
+            self.sweeps.append(Sweep(builder.block, start, read))
         self.stored |= kept

@@ -15,7 +15,7 @@ from gwcensus.inference.kernel.trace import COMPARISONS, LIBM, Expr, is_boolean,
 from gwcensus.inference.kernel.vector import BIT, DOUBLE, FLOAT, INT64, Arithmetic
 
 MAX_NODES = 1024
-_FAST = {"log", "erfc", "sqrt", "absolute"}
+_FAST = {"log", "sqrt", "absolute"}
 
 
 class Emitter:

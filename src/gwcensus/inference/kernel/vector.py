@@ -4,33 +4,19 @@ numba calls the C library's `exp` one element at a time. These polynomials do a 
 dozen instructions, on any processor, to a few parts in a million.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
-from numpy.polynomial import Chebyshev, Polynomial
-from scipy.special import erfcx, exprel
 
 from gwcensus.inference.kernel.algebra import LOG_ZERO
+from gwcensus.inference.kernel.polynomials import EXP2, LN2, LOG
 
 FLOAT, DOUBLE = ir.FloatType(), ir.DoubleType()
 BIT, INT32, INT64 = map(ir.IntType, (1, 32, 64))
 EXPONENT_LIMIT = 100
 """2^x saturates at x = ±100, which keeps products clear of slow subnormal numbers."""
-
-
-def _fit(function: Callable[[Any], Any], degree: int, low: float, high: float) -> list[float]:
-    fit = Chebyshev.interpolate(function, degree, domain=[low, high])
-    # Rounded, so that the last bits of a linear-algebra library cannot change the kernel.
-    return [round(float(c), 9) for c in fit.convert(kind=Polynomial).coef]
-
-
-_LN2 = float(np.log(2))
-_EXP2 = _fit(lambda f: _LN2 * exprel(_LN2 * f), 3, -0.5, 0.5)  # (2^f - 1)/f
-_LOG = _fit(lambda f: np.log1p(f) / f, 7, np.sqrt(0.5) - 1, np.sqrt(2) - 1)  # ln(1 + f)/f
-_ERFC = _fit(lambda t: erfcx(2 / t - 2) / t, 9, 0.15, 1)  # erfc(x)·exp(x²)/t at t = 2/(2 + x)
 
 
 class Arithmetic:
@@ -148,7 +134,7 @@ class Arithmetic:
         f = self.builder.fsub(x, self.builder.fsub(*self._pair(rounded, shift)))
         bits = self._bits(rounded)
         whole = self.builder.bitcast(self.builder.shl(bits, bits.type(23)), x.type)
-        return whole, self.multiply(self._polynomial(_EXP2, f), f)
+        return whole, self.multiply(self._polynomial(EXP2, f), f)
 
     def power_of_two(self, x: Any) -> Any:
         whole, rest = self._split(x)
@@ -176,12 +162,6 @@ class Arithmetic:
         f = self.subtract(
             builder.bitcast(builder.sub(bits, builder.shl(n, bits.type(23))), x.type), 1
         )
-        whole = self.multiply(builder.sitofp(n, x.type), _LN2)
-        log = self.add(self.multiply(self._polynomial(_LOG, f), f), whole)
+        whole = self.multiply(builder.sitofp(n, x.type), LN2)
+        log = self.add(self.multiply(self._polynomial(LOG, f), f), whole)
         return builder.select(self.compare("==", x, 0), x.type(LOG_ZERO), log)
-
-    def erfc(self, x: Any) -> Any:
-        t = self.divide(2, self.add(self.absolute(x), 2))
-        gauss = self.power_of_two(self.saturate(self.multiply(self.multiply(x, x), -1 / _LN2)))
-        tail = self.multiply(self.multiply(self._polynomial(_ERFC, t), t), gauss)
-        return self.builder.select(self.compare("<", x, 0), self.subtract(2, tail), tail)
