@@ -118,7 +118,7 @@ class Walker:
 
         Even steps move a parameter alone. Odd ones take the others along, as the live points'
         covariance suggests. In these regions, with their many hard edges, that forgets its start
-        about three times faster than dynesty's own steps in all directions at once.
+        in little over half as many steps as dynesty's own, which go in all directions at once.
         """
         rng, size = np.random.default_rng(start.seed), len(start.cube)
         covariance = start.axes @ start.axes.T * (start.scale**2 / (size + 2))
