@@ -4,7 +4,6 @@ import inspect
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cache
 from typing import Any
 
 from gwcensus.population.samples import COORDINATES, SPINS
@@ -25,7 +24,6 @@ _DOMAINS = {
 Function = Callable[..., Value]
 
 
-@cache
 def arguments(function: Function) -> tuple[str, ...]:
     return tuple(inspect.signature(function).parameters)
 

@@ -80,17 +80,21 @@ class Blocks:
         }
 
     @cached_property
+    def _extremes(self) -> list[Extreme]:
+        return list(dict.fromkeys(e for tests in self.forks.values() for _, e in tests if e))
+
+    @cached_property
     def places(self) -> dict[bytes | Extreme, int]:
         """Where each column and each extreme starts within a chunk."""
-        extremes = dict.fromkeys(e for tests in self.forks.values() for _, e in tests if e)
+        after = len(self.columns) * CHUNK
         return {name: i * CHUNK for i, name in enumerate(self.columns)} | {
-            extreme: len(self.columns) * CHUNK + i * BLOCKS for i, extreme in enumerate(extremes)
+            extreme: after + i * BLOCKS for i, extreme in enumerate(self._extremes)
         }
 
     @property
     def width(self) -> int:
         """The numbers in a chunk, rounded up to whole cache lines."""
-        size = len(self.columns) * (CHUNK - BLOCKS) + len(self.places) * BLOCKS
+        size = len(self.columns) * CHUNK + len(self._extremes) * BLOCKS
         return size + -size % LANES
 
     def pack(self, count: int) -> NDArray[np.float32]:
