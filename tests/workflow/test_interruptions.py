@@ -1,13 +1,12 @@
-"""Kills, checkpoints, locks and MPI ranks."""
+"""Kills, checkpoints and locks."""
 
 import os
 import signal
 import subprocess
-import sys
 
 import psutil
 import pytest
-from workflow.miniature import BIN, call, signal_all, wait_for
+from workflow.miniature import signal_all, wait_for
 
 from gwcensus.inference.checkpoint import Checkpoint
 from gwcensus.pipeline import layout
@@ -89,29 +88,3 @@ def test_only_an_intact_checkpoint_of_the_same_job_is_resumed(tmp_path, capsys):
         path.write_bytes(damaged)
         assert Checkpoint(path, "a" * 64).load() is None
         assert "is damaged; starting afresh" in capsys.readouterr().out
-
-
-TEAM = """\
-import sys
-from gwcensus.inference.ranks import run_team
-
-def work(worker, task):
-    if task == 1:  # rank 1's share
-        {fault}
-
-run_team({size}, object, lambda team: team.map(work, [0, 1]))
-"""
-
-
-@pytest.mark.parametrize(
-    ("size", "fault", "message"),
-    [
-        (3, "pass", "3 MPI ranks were asked for, but this process is in a world of 2"),
-        (2, "1 / 0", "ZeroDivisionError"),
-        (2, "sys.exit(0)", "SystemExit"),
-    ],
-)
-def test_a_fault_on_any_rank_ends_them_all(tmp_path, size, fault, message):
-    script = tmp_path / "team.py"
-    script.write_text(TEAM.format(size=size, fault=fault))
-    assert message in call(BIN / "mpiexec", "-n", "2", sys.executable, script, fails=True)

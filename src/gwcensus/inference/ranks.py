@@ -1,15 +1,34 @@
-"""Sharing work among MPI ranks, with rank 0 taking its share."""
+"""Sharing work among MPI ranks, with rank 0 taking its share.
 
+A fault on any rank is sent to rank 0 and raised there, and the others are then dismissed. Calling
+MPI's abort instead can end the launcher before it has passed the message on to the log.
+"""
+
+import signal
 import socket
 import sys
 import traceback
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any, Generic, TypeVar
 
 from gwcensus.errors import InputError
 
 Worker = TypeVar("Worker")
 Result = TypeVar("Result")
+
+
+def _do_share(comm: Any, worker: Callable[[], Any], method: Any, tasks: Sequence[Any]) -> Any:
+    """Do this rank's tasks. Rank 0 is given each rank's results, or the fault that it met."""
+    outcome: list[Any] | Exception
+    try:
+        ready = worker()
+        outcome = [method(ready, task) for task in tasks]
+    except InputError as error:
+        outcome = error
+    except BaseException:  # a user's model may call `sys.exit`, or raise what cannot be pickled
+        outcome = RuntimeError(f"rank {comm.rank} failed.\n{traceback.format_exc()}")
+    return comm.gather(outcome)
 
 
 class Team(Generic[Worker]):
@@ -24,16 +43,15 @@ class Team(Generic[Worker]):
         if not self.comm:
             return [method(self.worker, task) for task in tasks]
         shares = [(method, tasks[rank :: self.size]) for rank in range(self.size)]
-        done = self._work(self.comm.scatter(shares))
+        done = _do_share(self.comm, lambda: self.worker, *self.comm.scatter(shares))
+        for outcome in done:
+            if isinstance(outcome, Exception):
+                raise outcome
         return [done[i % self.size][i // self.size] for i in range(len(tasks))]
 
-    def _work(self, share: Any) -> Any:
-        method, tasks = share
-        return self.comm.gather([method(self.worker, task) for task in tasks])
 
-    def serve(self) -> None:
-        while share := self.comm.scatter(None):
-            self._work(share)
+def _host(_worker: Any, _task: Any) -> str:
+    return socket.gethostname()
 
 
 def run_team(
@@ -41,35 +59,29 @@ def run_team(
     make_worker: Callable[[], Worker],
     lead: Callable[[Team[Worker]], None],
 ) -> None:
-    """Call `lead` on rank 0 while the others serve it. Every rank calls this.
-
-    An exception on any rank is printed and ends them all, since the rest would wait for ever.
-    """
+    """Call `lead` on rank 0 while the others serve it. Every rank calls this; rank 0 returns."""
     if size == 1:
         return lead(Team(make_worker()))
     from mpi4py import MPI  # importing it starts MPI, which one rank does without
 
     comm = MPI.COMM_WORLD
-    try:
-        if comm.size != size:
-            raise InputError(
-                f"{size} MPI ranks were asked for, but this process is in a world of {comm.size}. "
-                "The launcher does not match the MPI library; under Slurm use `srun --mpi=pmi2`."
-            )
-        # Rank 0 goes first, so that it alone compiles and the others find its cache.
-        team = Team(make_worker(), comm) if comm.rank == 0 else None
-        hosts = comm.allgather(socket.gethostname())
-        if team:
-            print(f"{size} ranks on {', '.join(dict.fromkeys(hosts))}", flush=True)
-            lead(team)
-            comm.scatter([None] * size)
-        else:
-            Team(make_worker(), comm).serve()
-    except BaseException as error:  # a user's model may also call `sys.exit`
-        print(
-            error if isinstance(error, InputError) else traceback.format_exc(),
-            file=sys.stderr,
-            flush=True,
+    if comm.size != size:
+        raise InputError(
+            f"{size} MPI ranks were asked for, but this process is in a world of {comm.size}. "
+            "The launcher does not match the MPI library; under Slurm use `srun --mpi=pmi2`."
         )
-        comm.Abort(1)
-    return None
+    # As an exception, Ctrl-C could fall between two messages and leave the others waiting.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    if comm.rank > 0:
+        # Made on the first task, so that rank 0 alone compiles and the others find its cache.
+        worker = cache(make_worker)
+        while share := comm.scatter(None):
+            _do_share(comm, worker, *share)
+        sys.exit()
+    try:
+        team = Team(make_worker(), comm)
+        hosts = dict.fromkeys(team.map(_host, range(size)))
+        print(f"{size} ranks on {', '.join(hosts)}", flush=True)
+        return lead(team)
+    finally:
+        comm.scatter([None] * size)
