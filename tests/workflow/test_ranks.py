@@ -6,7 +6,8 @@ import pytest
 from workflow.miniature import BIN, call
 
 TEAM = """\
-import os, signal, sys
+import signal, sys, time
+import psutil
 from mpi4py import MPI
 from gwcensus.errors import InputError
 from gwcensus.inference.ranks import run_team
@@ -70,4 +71,7 @@ def test_bad_input_on_another_rank_gives_its_message_alone(team):
 
 
 def test_an_interrupt_ends_them_all(team):
-    assert "returned" not in team(("task", 1), "os.kill(os.getpid(), signal.SIGINT)")
+    launcher = "psutil.Process().parent().parent()"
+    fault = f"{launcher}.send_signal(signal.SIGINT); time.sleep(60); print('slept')"
+    output = team(("task", 1), fault)
+    assert "slept" not in output and "returned" not in output
