@@ -1,5 +1,6 @@
 """The `gwcensus` command. Each command imports what it needs, so that `--help` is quick."""
 
+import gc
 import sys
 
 import typer
@@ -23,3 +24,5 @@ def main() -> None:
         app()
     except InputError as error:
         sys.exit(str(error))
+    finally:
+        gc.freeze()  # so that Python exits without first collecting all that was imported

@@ -1,6 +1,7 @@
 """Run one job from its stamp. Every rule of the workflow calls this."""
 
 import argparse
+import gc
 import importlib
 import os
 import sys
@@ -36,6 +37,7 @@ def main() -> None:
     except InputError as error:
         sys.exit(str(error))
     job.finish(versions.machine() if "numba" in code else "")
+    gc.freeze()  # collecting garbage at exit would take a seventh of a short job's time
 
 
 if __name__ == "__main__":
