@@ -17,12 +17,19 @@ from gwcensus.population.reference import HIGH, LOW
 from gwcensus.population.samples import Columns, FloatArray, Samples
 
 CANDIDATES = 2**17
+STRETCH = 1024
 
 
 def pick(weights: NDArray[Any], count: int, rng: np.random.Generator) -> NDArray[np.intp]:
     """Independent draws of indices, in proportion to the weights."""
     cumulative = np.cumsum(weights, dtype=float)
     return np.searchsorted(cumulative, cumulative[-1] * rng.random(count), side="right")
+
+
+def _pick_few(weights: NDArray[Any], count: int, rng: np.random.Generator) -> NDArray[np.intp]:
+    """The same, by picking a stretch first: a running sum of all the weights is slow."""
+    starts = STRETCH * pick(np.add.reduceat(weights, range(0, len(weights), STRETCH)), count, rng)
+    return np.concatenate([i + pick(weights[i : i + STRETCH], 1, rng) for i in starts])
 
 
 def resample(
@@ -92,5 +99,5 @@ class Source:
 
     def draw(self, values: FloatArray, each: int, rng: np.random.Generator) -> Columns:
         """`each` sources for every row of free parameters, row after row."""
-        index = np.concatenate([pick(self._sums.terms(row)[0], each, rng) for row in values])
-        return self._sums.sets[0].subset(index).columns
+        picked = [_pick_few(self._sums.terms(row)[0], each, rng) for row in values]
+        return self._sums.sets[0].subset(np.concatenate(picked)).columns

@@ -5,15 +5,27 @@ C(Λ,Λ') = Σ r_i·r_i'·c_i + n_s·n_s'·c_VT. Averaging the weights over the 
 every mean of C linear in the number of populations.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from gwcensus.inference.kernel.sums import Sums
 from gwcensus.inference.likelihood import Likelihood
 from gwcensus.population.samples import FloatArray
 from gwcensus.updates.limits import MAX_BITS, MAX_NEAR_CUT, NEAR_CUT
-from gwcensus.updates.terms import Terms, normalised_weights
+from gwcensus.updates.terms import Terms
+
+
+def _each_population(
+    sums: Sums, values: FloatArray
+) -> Iterator[tuple[NDArray[np.float32], FloatArray]]:
+    """All integrals' w, end to end in one array that is reused, and their 1/Σw; 0 where Σw is."""
+    weights = np.zeros(sums.starts[-1], np.float32)
+    for row in values:
+        totals = sums(row, weights)[:, 0] * sums.kernel.scale
+        yield weights, 1 / np.where(totals > 0, totals, np.inf)
 
 
 def mean_weights(
@@ -23,11 +35,22 @@ def mean_weights(
 
     For an event, that is also its population-informed posterior if it is real (Eq. 45).
     """
-    means = [np.zeros(len(samples)) for samples in likelihood.sums.sets]
-    for factors, sets in zip(counts.tolist(), normalised_weights(likelihood, values), strict=True):
-        for mean, factor, weights in zip(means, factors, sets, strict=True):
-            mean += factor * weights
-    return [mean / len(values) for mean in means]
+    sums = likelihood.sums
+    total, sizes = np.zeros(sums.starts[-1]), np.diff(sums.starts)
+    for count, (weights, inverse) in zip(counts, _each_population(sums, values), strict=True):
+        total += weights * np.repeat((count * inverse).astype(np.float32), sizes)
+    return sums.split(total / len(values))
+
+
+def _overlaps(sums: Sums, values: FloatArray, means: Sequence[FloatArray]) -> FloatArray:
+    """Σ w·mean/Σw, for each population and integral."""
+    joined = np.zeros(sums.starts[-1], np.float32)
+    for part, mean in zip(sums.split(joined), means, strict=True):
+        part[:] = mean
+    return np.array([
+        inverse * np.add.reduceat(weights * joined, sums.starts[:-1])
+        for weights, inverse in _each_population(sums, values)
+    ])  # fmt: skip
 
 
 def error_statistics(
@@ -38,11 +61,7 @@ def error_statistics(
     precision = [mean C_nn - mean C_nm]/(2 ln 2)      accuracy = Var_n[mean_m C_nm - b_n]/(2 ln 2)
     """
     catalog, counts = terms.catalog, terms.counts
-    single = [mean.astype(np.float32) for mean in means]
-    overlaps = np.array([
-        [weights @ mean for weights, mean in zip(sets, single, strict=True)]
-        for sets in normalised_weights(likelihood, values)
-    ])  # fmt: skip
+    overlaps = _overlaps(likelihood.sums, values, means)
     covariances = counts * (overlaps - counts.mean(axis=0) / catalog.drawn)
     shift = covariances.sum(axis=1) - (0 if catalog.bias_correction else terms.bias)
     shares = (terms.variances - covariances).mean(axis=0) / (2 * np.log(2))

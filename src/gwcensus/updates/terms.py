@@ -1,6 +1,5 @@
 """Each event's part in the likelihood, at every one of a set of populations."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -93,10 +92,3 @@ def updated_p_astro(published: FloatArray, bayes_factor: FloatArray) -> FloatArr
     """
     signal = published * bayes_factor
     return _ratio(signal, signal + (1 - published))
-
-
-def normalised_weights(likelihood: Likelihood, values: FloatArray) -> Iterator[list[FloatArray]]:
-    """For each population, w/Σw of the samples in `likelihood.sums.sets`; 0 where Σw is."""
-    for row in values:
-        sets = likelihood.sums.terms(row)
-        yield [terms * (1 / total if (total := terms.sum()) > 0 else 0) for terms in sets]

@@ -52,7 +52,7 @@ def _emit_body(builder: ir.IRBuilder, args: Any, blocks: Blocks, allowed: Any) -
                 builder.store(builder.fadd(builder.load(cell), part), cell)
                 builder.store(zeros, total)
         with builder.if_then(cgutils.is_not_null(builder, terms), likely=False):
-            cgutils.memcpy(builder, at(terms, index, CHUNK), weights, INT64(CHUNK))
+            cgutils.memcpy(builder, at(terms, index, CHUNK), weights, size)
 
     permitted = emitter.value(allowed)
     with builder.if_then(permitted):

@@ -146,7 +146,8 @@ class Sums:
         blocks = Blocks(simplify(_record(padded, density, point)))
         self._function = compile_sums(blocks, prior.allows(point))
 
-        self._starts = np.cumsum([0, *map(len, padded)])
+        self.starts = np.cumsum([0, *map(len, padded)])
+        """Where each set begins among all the terms, and where they end. The gaps hold no term."""
         chunks = np.concatenate([_chunks(len(s), row) for row, s in enumerate(self.sets)])
         self.kernel = Kernel(self._function.address, blocks.pack(len(chunks)), chunks, scale)
 
@@ -159,6 +160,10 @@ class Sums:
 
     def terms(self, values: FloatArray) -> list[NDArray[np.float32]]:
         """For each set, every sample's term, up to a factor that is fixed for the set."""
-        terms = np.zeros(self._starts[-1], np.float32)
+        terms = np.zeros(self.starts[-1], np.float32)
         self(values, terms)
-        return [terms[i : i + len(s)] for i, s in zip(self._starts, self.sets, strict=False)]
+        return self.split(terms)
+
+    def split(self, terms: NDArray[Any]) -> list[NDArray[Any]]:
+        """Each set's part of an array that is laid out like the terms."""
+        return [terms[i : i + len(s)] for i, s in zip(self.starts, self.sets, strict=False)]
