@@ -73,6 +73,7 @@ def test_overrides_reach_nested_settings_and_their_paths_start_where_they_were_t
         ("    catalogs: [too]", "Did you mean 'two'"),
         ("    exclude: [A, B]", "too few events"),
         ("    refit: [C]", "refit names 'C'"),
+        ("    refit: [A]\n    exclude: [A]", "'A', which .* already leaves out"),
         ("mirror: nowhere", "mirror: there is no folder"),
         ("samples: summary", "A: it has no embedded summary"),
     ],

@@ -10,6 +10,7 @@ from gwcensus.inference.kernel.sums import Sums
 from gwcensus.pipeline.layout import ROOT
 from gwcensus.population.population import BUILT_IN
 from gwcensus.population.reach import probes
+from gwcensus.population.shapes import normal
 
 CHOICES = [
     {"mass": "power_law_peak", "spin": "beta_tilt", "redshift": "power_law"},
@@ -154,6 +155,25 @@ def test_sums_that_leave_single_precision_are_never_reported_as_numbers():
     assert not sums(np.array([-200.0, 0])).any()
 
 
+def test_an_underflow_is_not_revived_by_a_tiny_normalisation():
+    sums, sets, density = sums_of(lambda m, q, a, b: normal(q, a + b * q, 0.02, 0, 1))
+    assert not sums(np.array([3.0, 1.0])).any()
+    # Here only the samples with the lowest q have a mean within reach of the range.
+    exact = [s.weight @ density(s.columns, {"alpha": -0.6, "beta": 3}) for s in sets]
+    assert sums(np.array([-0.6, 3.0]))[:, 0] == pytest.approx(exact, rel=1e-3, abs=1e-12)
+
+
+def test_a_fit_that_ends_where_the_kernel_is_wrong_is_refused(tmp_path):
+    # Above x = 0.95, where no probe of the prior falls, single precision saturates.
+    source = "def f(a_1, x): return np.log(1 + np.exp(np.where(x > 0.95, 99, 1) * (1 + a_1)))"
+    likelihood = user_likelihood(tmp_path, source)
+    points = [{"alpha": 2, "beta": 1, "x": x} for x in (0.1, 0.5, 0.96, 0.97)]
+    values = np.array([[point[name] for name in likelihood.prior.names] for point in points])
+    likelihood.check_posterior(values[:3])
+    with pytest.raises(InputError, match=r"loses its precision.*x = 0\.96"):
+        likelihood.check_posterior(values)
+
+
 @pytest.mark.parametrize(
     ("body", "advice"),
     [
@@ -161,13 +181,14 @@ def test_sums_that_leave_single_precision_are_never_reported_as_numbers():
         ("math.exp(x) + a_1", "numpy's functions"),
         ("stats.norm.pdf(a_1, x)", "scipy.stats"),
         ("np.interp(a_1 * x, [0, 1], [1, 1])", "`interp` cannot be applied"),
+        ("a_1 / np.sum(x * np.linspace(1, 2, 2000))", "up to 1024 quadrature nodes"),
+        ("(a_1 * x).sum()", "has no `.sum`"),
+        ("(r := a_1 * x, operator.setitem(r, a_1 > 0.5, 0))[0]", "cannot be indexed"),
     ],
 )
 def test_what_cannot_compile_is_explained_at_its_line(tmp_path, body, advice):
-    source = (
-        f"import math, numpy as np\nfrom scipy import stats\ndef f(a_1, x):\n    return {body}\n"
-    )
-    (tmp_path / "mine.py").write_text(source)
+    imports = "import math, operator, numpy as np\nfrom scipy import stats"
+    (tmp_path / "mine.py").write_text(f"{imports}\ndef f(a_1, x):\n    return {body}\n")
     prior = prior_of({"x": {"uniform": [0, 2]}}, spin=f"{tmp_path / 'mine.py'}:f")
     with pytest.raises(InputError, match=f"mine.py, line 4 .*{advice}"):
         _ = toy_likelihood(prior).sums

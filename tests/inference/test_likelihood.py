@@ -95,6 +95,7 @@ def test_an_event_outside_the_population_is_noise_or_fatal(likelihood):
     [
         ({"alpha": 1}, "give a value for beta"),
         (POINT | {"alhpa": 1}, "Did you mean 'alpha'"),
+        (POINT | {"alpha": None}, "one number for each"),
         (POINT | {"mmin": 80}, "not a population"),
         (POINT | {"alpha": np.nan}, "not a population"),
     ],

@@ -6,9 +6,11 @@ from gwcensus.pipeline.layout import ROOT
 from gwcensus.population.checks import check_user_models
 from gwcensus.population.reach import mass_reach
 
+IMPORTS = "import numpy as np; from gwcensus.population.shapes import *"
+
 
 def check(tmp_path, kind, source, priors=None):
-    (tmp_path / "mine.py").write_text(f"import numpy as np\n{source}\n")
+    (tmp_path / "mine.py").write_text(f"{IMPORTS}\n{source}\n")
     priors = {"x": {"uniform": [1, 2]}} if priors is None else priors
     check_user_models(prior := prior_of(priors, **{kind: f"{tmp_path / 'mine.py'}:f"}))
     return prior
@@ -37,6 +39,25 @@ def test_a_normalised_model_passes(tmp_path, kind, source):
     assert "x" in check(tmp_path, kind, source).names
 
 
+STEEP = """
+def f(mass_1, mass_2, x):
+    pairing = mass_1 * power_law(mass_2, 5, 3 + x, mass_1)
+    return {0} * power_law(mass_1, -5 - 4 * x, 3 + x, 60) * pairing
+"""
+SPIKE = """
+def f(a_1, a_2, cos_tilt_1, x):
+    tilts = 2 * (cos_tilt_1 > 0.5)
+    return {0} * normal(a_1, 0, x / 40, 0, 1) * normal(a_2, 0, x / 40, 0, 1) * tilts
+"""
+
+
+@pytest.mark.parametrize(("kind", "source"), [("mass", STEEP), ("spin", SPIKE)])
+def test_a_narrow_model_is_refused_only_if_it_is_wrong(tmp_path, kind, source):
+    check(tmp_path, kind, source.format(1))
+    with pytest.raises(InputError, match="integrates to"):
+        check(tmp_path, kind, source.format(1.3))
+
+
 @pytest.mark.parametrize(
     ("kind", "source", "message"),
     [
@@ -44,6 +65,9 @@ def test_a_normalised_model_passes(tmp_path, kind, source):
         ("spin", "def f(a_1, x): return 1 + 9 * x * (a_1 - 0.5)", "is negative"),
         ("spin", "def f(a_1, x): return np.sqrt(a_1 - x)", "NaN"),
         ("spin", "def f(a_1, x): return a_1 * y", r"mine.py, line 2 .*name 'y' is not defined"),
+        ("spin", "def f(a_1, x): raise SystemExit", "line 2 .*: SystemExit"),
+        ("spin", "def f(a_1, x): return integrate(np.exp, -x, 1)", "a range above 0"),
+        ("spin", "def f(a_1, x): return integrate(np.exp, x, a_1)", "may depend on a source"),
         ("spin", "def g(a_1, x): return 1", "no function 'f'"),
         ("spin", "def f(a_1, x) return 1", "cannot load"),
         ("spin", "def f(a_1, x, y): return 1", "y has no prior"),

@@ -19,6 +19,8 @@ from gwcensus.population.samples import Columns, FloatArray, Samples, joined
 
 RATE_POWER = {"jeffreys": 0.5, "log_uniform": 0.0}
 """a, for a prior on the rate ∝ R^(a - 1)."""
+CHECKED = 12
+"""Posterior samples at which the compiled likelihood is compared with numpy's."""
 
 
 class Catalog(NamedTuple):
@@ -126,6 +128,24 @@ class Likelihood:
                     "values within 1e±20, and the bases of its powers positive."
                 )
 
+    def check_posterior(self, values: FloatArray) -> None:
+        """Refuse a fit that has converged where single precision gives a false ln L."""
+        wrong = []
+        for row in values[:CHECKED]:
+            point, real = self.prior.point(row), np.empty(len(self.events))
+            fast, exact = (
+                combine(self.catalog, sums, real)[0]
+                for sums in (self.sums(row), self._exact_sums(self.sets, point))
+            )
+            if not abs(fast - exact) < 0.1:
+                wrong.append(f"ln L is {fast:.4g} instead of {exact:.4g} at {_listed(point)}")
+        # At one point, rounding may just have moved a heavy sample across a sharp edge.
+        if wrong[1:]:
+            raise InputError(
+                f"the fit cannot be trusted, because the model loses its precision once compiled: "
+                f"{wrong[0]}. Narrow the priors, or keep each of its factors within 1e±20."
+            )
+
     def integrals(self, density: Callable[[Columns], FloatArray]) -> FloatArray:
         """Rows of (Σw, Σw²) in double precision, for the events and then the selection."""
         return _integrals(self.sets, density)
@@ -179,7 +199,10 @@ class Likelihood:
         return Evaluation(log_likelihood, variance, float(sums[-1, 0]), p_astro)
 
     def _complete(self, parameters: Mapping[str, float]) -> Point:
-        point = self.prior.fixed | {name: float(value) for name, value in parameters.items()}
+        try:
+            point = self.prior.fixed | {name: float(value) for name, value in parameters.items()}
+        except (TypeError, ValueError) as error:
+            raise InputError(f"give one number for each parameter ({error}).") from None
         if point.keys() != {*self.prior.fixed, *self.prior.names}:
             check_names(list(point), self.prior.population)
             missing = ", ".join(name for name in self.prior.names if name not in point)

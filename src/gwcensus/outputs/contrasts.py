@@ -7,19 +7,21 @@ from gwcensus.outputs.result import Result
 
 def differences(one: Result, other: Result) -> list[str]:
     """The assumptions, in words, that two analyses do not share."""
-    ours, theirs = _assumptions(one), _assumptions(other)
+    shared = one.about["priors"].keys() & other.about["priors"].keys()
+    ours, theirs = _assumptions(one, shared), _assumptions(other, shared)
     return [name for name in ours if ours[name] != theirs[name]]
 
 
-def _assumptions(result: Result) -> dict[str, object]:
+def _assumptions(result: Result, parameters: set[str]) -> dict[str, object]:
     about, settings = result.about, result.about["settings"]
+    priors = {name: about["priors"][name] for name in parameters}
     return {
         "events": list(about["events"]),
         "weighting by p_astro": settings["marginal_events"],
         "selection": (about["selection"]["name"], settings["snr_threshold"]),
         "reference population": settings["reference"] or "flat",
         **{f"{kind} model": choice for kind, choice in settings["population"].items()},
-        "priors": (about["priors"], settings["constraints"], settings["rate_prior"]),
+        "priors": (priors, settings["constraints"], settings["rate_prior"]),
         "Monte Carlo settings": (settings["max_variance"], settings["bias_correction"]),
     }
 

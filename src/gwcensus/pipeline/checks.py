@@ -116,11 +116,14 @@ def _event_problems(
     for key, names, known in (
         ("catalogs", analysis.catalogs or [], {event.catalog for event in events}),
         ("exclude", analysis.exclude, {event.name for event in events}),
-        ("refit", analysis.refit, {event.name for event in chosen}),
+        ("refit", analysis.refit, {event.name for event in events}),
     ):
         for name in names:
             if name not in known:
                 yield f"{key} names '{name}', which no event has. {suggest(name, sorted(known))}"
+    for event in events:
+        if event.name in analysis.refit and event not in chosen:
+            yield f"refit names '{event.name}', which `catalogs` or `exclude` already leaves out."
     if len(chosen) < 1 + bool(analysis.refit):
         yield "too few events are left in it; check `catalogs` and `exclude`."
     for event in chosen:

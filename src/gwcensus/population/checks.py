@@ -13,36 +13,43 @@ from gwcensus.population.reach import mass_reach, probes
 from gwcensus.population.samples import Columns, FloatArray, with_derived
 
 TOLERANCE = 0.03
-"""On the integral of a user's model; about what the grids here can resolve."""
+"""On the integral of a user's model."""
+COARSE, FINE = 100_000, 1_000_000
+"""Points in a grid. A narrow model can fail on the coarse one, so the fine one decides."""
 
 
 def check_user_models(prior: Prior) -> None:
     """Refuse a model of the user's that is negative, not finite, or not normalised."""
-    population = prior.population
-    for kind, model in vars(population).items():
+    for kind, model in vars(prior.population).items():
         if model.is_built_in:
             continue
         for point in probes(prior, 8 if prior.names else 1, edges=0):
-            for columns, cell in _grids(kind, prior):
-                if fault := _fault(kind, population, columns, cell, point):
-                    at = ", ".join(f"{name} = {point[name]:.4g}" for name in model.parameters)
-                    raise InputError(f"the {kind} model '{model.name}' {fault} (at {at}).")
+            if _first_fault(kind, prior, point, COARSE) and (
+                fault := _first_fault(kind, prior, point, FINE)
+            ):
+                at = ", ".join(f"{name} = {point[name]:.4g}" for name in model.parameters)
+                raise InputError(f"the {kind} model '{model.name}' {fault} (at {at}).")
 
 
-def _grids(kind: str, prior: Prior) -> Iterator[tuple[Columns, FloatArray]]:
+def _first_fault(kind: str, prior: Prior, point: Point, count: int) -> str | None:
+    faults = (_fault(kind, prior.population, *grid, point) for grid in _grids(kind, prior, count))
+    return next(filter(None, faults), None)
+
+
+def _grids(kind: str, prior: Prior, count: int) -> Iterator[tuple[Columns, FloatArray]]:
     """Sources and weights whose weighted sum of the model should be 1."""
     if kind == "redshift":
         yield {"redshift": np.linspace(0, 2, 50)}, np.eye(50)[0]
     elif kind == "mass":
         low, high = np.log(mass_reach(prior)) + np.array([-0.2, 0.1])
-        u = lattice(100_000, 2)
+        u = lattice(count, 2)
         mass_1 = np.exp(low + (high - low) * u[:, 0])
         span = 1 - np.exp(low) / mass_1
         for z in (0.0, 1.0) if "redshift" in prior.population.mass.coordinates else (0.0,):
             columns = {"mass_1": mass_1, "mass_ratio": 1 - span * u[:, 1], "redshift": z + 0 * span}
             yield with_derived(columns), mass_1 * span * (high - low) / len(u)
     else:
-        u, model = lattice(50_000, 4), prior.population.spin
+        u, model = lattice(count // 2, 4), prior.population.spin
         for given in ((10.0, 0.9, 0.1), (40.0, 0.4, 0.8)):
             columns = {
                 n: np.full(len(u), x)
@@ -70,7 +77,9 @@ def _fault(
     if (values < 0).any():
         return "is negative for some sources; a density cannot be"
     total = float(np.sum(values * cell))
-    if abs(total - 1) <= (1e-6 if kind == "redshift" else TOLERANCE):
+    # The error that random points would make, which bounds the grid's own.
+    error = float(np.std(values * cell) * np.sqrt(len(cell))) if len(cell) > COARSE else 0
+    if abs(total - 1) <= (1e-6 if kind == "redshift" else max(TOLERANCE, 2 * error)):
         return None
     if kind == "redshift":
         return f"is {total:.3g} at z = 0; return R(z)/R(0)"

@@ -1,12 +1,7 @@
 """A population: one model each for mass, spin and redshift."""
 
-import runpy
-import sys
-import traceback
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -18,6 +13,7 @@ from gwcensus.population.model import SOURCE_ARGUMENTS, Function, Model, argumen
 from gwcensus.population.reference import ISOTROPIC
 from gwcensus.population.samples import COORDINATES, SPINS, Columns, with_derived
 from gwcensus.population.shapes import Value
+from gwcensus.population.user_code import run_file, running
 
 Point = Mapping[str, Value]
 """Λ: a value for every hyper-parameter."""
@@ -34,35 +30,9 @@ _MAY_TAKE = {
 }
 
 
-@contextmanager
-def explained(file: str, doing: str) -> Iterator[None]:
-    """Turn an exception in a user's model file into a message that quotes the line."""
-    try:
-        yield
-    except Exception as error:
-        frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename == file]
-        where = f", line {frames[-1].lineno} (`{frames[-1].line}`)" if frames else ""
-        raise InputError(f"{Path(file).name}{where}: cannot {doing}: {error}") from None
-
-
-def _run(file: Path) -> dict[str, Any]:
-    """What a file defines. Like a script, it can import its neighbours, and gets them afresh."""
-    path, before = list(sys.path), set(sys.modules)
-    sys.path.insert(0, str(file.parent))
-    try:
-        return runpy.run_path(str(file))
-    finally:
-        sys.path[:] = path
-        for name in set(sys.modules) - before:
-            home = str(file.parent / name.partition(".")[0])
-            if str(getattr(sys.modules[name], "__file__", "")).startswith(home):
-                del sys.modules[name]
-
-
 def _find(kind: str, choice: ModelChoice) -> Model:
     if isinstance(choice, UserModel):
-        with explained(str(choice.file), "load this model file"):
-            names = _run(choice.file)
+        names = run_file(choice.file)
         if not callable(found := names.get(choice.function)):
             known = (name for name, value in names.items() if callable(value))
             raise InputError(
@@ -84,7 +54,7 @@ def _evaluate(function: Function, values: Point, doing: str) -> Value:
         for k, v in given.items()
         if isinstance(v, int | float | np.ndarray)
     }
-    with np.errstate(all="ignore"), explained(function.__code__.co_filename, doing):
+    with np.errstate(all="ignore"), running(function.__code__.co_filename, doing):
         return function(**given)
 
 

@@ -16,6 +16,7 @@ from gwcensus.config.calibration import Calibration
 from gwcensus.config.messages import explain
 from gwcensus.config.priors import Distribution, parse_priors
 from gwcensus.errors import InputError, suggest
+from gwcensus.population.model import SOURCE_ARGUMENTS
 from gwcensus.population.population import Point, Population
 from gwcensus.population.samples import FloatArray
 from gwcensus.population.shapes import Value
@@ -120,7 +121,10 @@ class Prior:
         if twice := sorted({name for name in given if given.count(name) > 1}):
             raise InputError(f"{', '.join(twice)} has more than one prior. Keep one.")
         if missing := [name for name in population.parameters if name not in {*fixed, *axes}]:
-            raise InputError(f"{', '.join(missing)} has no prior. Give it one under `priors`.")
+            raise InputError(
+                f"{', '.join(missing)} has no prior. Give it one under `priors`, unless it is a "
+                f"source's property; a model can take only {', '.join(SOURCE_ARGUMENTS)}."
+            )
         return cls(population, settings, fixed, _in_order(axes, needs, population), chains)
 
     @classmethod

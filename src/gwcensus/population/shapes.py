@@ -93,9 +93,14 @@ def integrate(function: Callable[[Value], Value], low: Value, high: Value) -> Va
 
     The function must be smooth in between, and may depend on hyper-parameters but not on a source.
     """
+    if isinstance(low, int | float) and low <= 0:
+        raise ValueError("`integrate` needs a range above 0; otherwise use np.sum over a grid")
     span = np.log(high / low)
-    x = low * np.exp(span * _NODES)
-    return span * np.sum(_WEIGHTS * x * function(x))
+    try:
+        x = low * np.exp(span * _NODES)
+        return span * np.sum(_WEIGHTS * x * function(x))
+    except ValueError as error:  # numpy's words for sources that meet the nodes
+        raise ValueError(f"nothing in `integrate` may depend on a source ({error})") from None
 
 
 def _taper_rules(count: int = 14) -> tuple[list[tuple[Any, Any]], Any]:

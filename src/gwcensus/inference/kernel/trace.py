@@ -23,6 +23,7 @@ LIBM = {name: name for name in _ALIKE} | {
 }  # fmt: skip
 """numpy's name for each function that the C library supplies, and the library's."""
 _ARITHMETIC = {"add", "multiply", "divide", "minimum", "maximum"}
+MAX_NODES = 1024
 
 
 def _erfc(x: Any) -> Any:
@@ -49,7 +50,7 @@ _DERIVED: dict[str, Callable[..., Any]] = {
     "logical_not": lambda x: ~x,
     "clip": lambda x, low, high: _clip(x, low, high),
     "where": lambda test, a, b: _where(test, a, b),
-    "sum": lambda x: Expr("sum", x),
+    "sum": lambda x: _sum(x),
 }
 
 
@@ -98,6 +99,12 @@ def _where(test: Any, a: Any, b: Any) -> Any:
     return Expr("where", test if is_boolean(test) else test != 0, a, b)
 
 
+def _sum(x: "Expr") -> "Expr":
+    if x.size > MAX_NODES:
+        raise TypeError(f"np.sum may add up to {MAX_NODES} quadrature nodes, and never sources")
+    return Expr("sum", x)
+
+
 def apply(op: str, *args: Any) -> Any:
     """Record one operation, unless a constant operand decides it."""
     if op in _DERIVED:
@@ -128,6 +135,7 @@ class Expr(NDArrayOperatorsMixin):
         self.keys = tuple(map(key, self.args))
         self.key = hashlib.sha1(op.encode() + b"".join(self.keys), usedforsecurity=False).digest()
         self.wide: bool = op != "sum" and any(map(is_wide, self.args))
+        self.size: int = max(arg.size for arg in self.args) if self.wide else 1
 
     @classmethod
     def parameter(cls, index: int) -> "Expr":
@@ -145,6 +153,15 @@ class Expr(NDArrayOperatorsMixin):
         if options:
             raise TypeError(f"pass the arguments of np.{function.__name__} by position")
         return apply(function.__name__, *args)
+
+    def __getattr__(self, name: str) -> NoReturn:
+        raise AttributeError(
+            f"a value that depends on a parameter has no `.{name}`. Use functions such as np.sum "
+            "and np.where"
+        )
+
+    def __setitem__(self, index: Any, value: Any) -> NoReturn:
+        raise TypeError("a value that depends on a parameter cannot be indexed. Use np.where")
 
     def __bool__(self) -> NoReturn:
         raise TypeError(

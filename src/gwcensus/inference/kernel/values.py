@@ -14,7 +14,6 @@ from gwcensus.inference.kernel.algebra import simplify
 from gwcensus.inference.kernel.trace import COMPARISONS, LIBM, Expr, is_boolean, is_wide, key
 from gwcensus.inference.kernel.vector import BIT, DOUBLE, FLOAT, INT64, Arithmetic
 
-MAX_NODES = 1024
 _FAST = {"log", "sqrt", "absolute"}
 
 
@@ -85,7 +84,5 @@ def _literal(value: Any) -> Any:
     boolean = is_boolean(value)
     if not is_wide(value):
         return BIT(int(value)) if boolean else DOUBLE(float(value))
-    if len(value) > MAX_NODES:
-        raise TypeError(f"np.sum may add up to {MAX_NODES} quadrature nodes, and never sources")
     elements = value.astype(int if boolean else np.float32).tolist()
     return ir.Constant(ir.VectorType(BIT if boolean else FLOAT, len(value)), elements)

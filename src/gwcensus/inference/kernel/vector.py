@@ -15,8 +15,9 @@ from gwcensus.inference.kernel.polynomials import EXP2, LN2, LOG
 
 FLOAT, DOUBLE = ir.FloatType(), ir.DoubleType()
 BIT, INT32, INT64 = map(ir.IntType, (1, 32, 64))
-EXPONENT_LIMIT = 100
-"""2^x saturates at x = ±100, which keeps products clear of slow subnormal numbers."""
+LEAST_EXPONENT, GREATEST_EXPONENT = -127, 100
+"""At the least, the bits of 2^x are exactly 0. Any higher floor would pass for a true value once it
+was divided by a small normalisation."""
 
 
 class Arithmetic:
@@ -124,7 +125,7 @@ class Arithmetic:
 
     def saturate(self, x: Any) -> Any:
         """An exponent that the two powers below can take."""
-        return self.minimum(self.maximum(x, -EXPONENT_LIMIT), EXPONENT_LIMIT)
+        return self.minimum(self.maximum(x, LEAST_EXPONENT), GREATEST_EXPONENT)
 
     def _split(self, x: Any) -> tuple[Any, Any]:
         """2^n and 2^f - 1, where x = n + f and n is the nearest integer."""

@@ -14,6 +14,7 @@ from gwcensus.outputs.result import Result
 def spectra(results: Sequence[Result], pens: Pens, quantities: Sequence[str]) -> Sheet:
     """One panel for each quantity."""
     columns = min(len(quantities), 2)
+    results = [each for each in results if any(name in each.spectra for name in quantities)]
     figure, grid = sheet(
         results, (-(-len(quantities) // columns), columns), 2.5, lines(results, pens)
     )

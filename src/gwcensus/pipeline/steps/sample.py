@@ -25,7 +25,9 @@ def run(job: Job) -> None:
         interval = job.surroundings["checkpoint_seconds"]
         checkpoint = Checkpoint(job.path(layout.CHECKPOINT), job.stamp.digest, interval)
         seed = derive_seed(job.settings["seed"], "sample")
-        sample(team, settings, seed, checkpoint, report).save(job.output)
+        posterior = sample(team, settings, seed, checkpoint, report)
+        team.worker.likelihood.check_posterior(posterior.values)
+        posterior.save(job.output)
         checkpoint.path.unlink(missing_ok=True)
 
     run_team(job.ranks, lambda: Walker(Analysis.of(job).likelihood), lead)
