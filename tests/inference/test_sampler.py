@@ -6,6 +6,7 @@ from toy import SIMPLE, SIMPLE_PRIORS, grid_posterior, prior_of, toy_likelihood
 
 from gwcensus import InputError
 from gwcensus.config.analysis import Sampler
+from gwcensus.inference.checkpoint import Checkpoint
 from gwcensus.inference.ranks import Team
 from gwcensus.inference.sampler import Posterior, sample
 from gwcensus.inference.walk import Walker
@@ -37,6 +38,17 @@ def test_posterior_and_evidence_match_a_grid_with_a_constraint_and_a_cut(tmp_pat
     assert posterior.diagnostics["prior_kept_by_constraints"] == pytest.approx(
         ordered.mean(), abs=0.01
     )
+
+
+def test_a_checkpoint_of_another_likelihood_is_not_resumed(tmp_path, capsys):
+    def fit(seed, checkpoint=None):
+        likelihood = toy_likelihood(prior_of(SIMPLE_PRIORS, **SIMPLE), size=100, seed=seed)
+        return sample(Team(Walker(likelihood)), Sampler(nlive=25), 1, checkpoint).values
+
+    checkpoint = Checkpoint(tmp_path / "state.bin", "a" * 64, interval=0)
+    fit(0, checkpoint)
+    assert np.array_equal(fit(1, checkpoint), fit(1))
+    assert "starting afresh" in capsys.readouterr().out
 
 
 def test_the_compiled_transform_is_the_priors():

@@ -55,7 +55,7 @@ def test_a_run_shows_stages_and_ends_with_the_results(project):
 
 
 def test_a_failure_shows_its_cause_once(project):
-    (project / "broken").write_text("events.csv: [bold] is wrong; mend it.\n")
+    (project / "broken").write_text("a remark\nerror: events.csv: [bold] is wrong; mend it.\n")
     run = snakemake(project)
     assert run.returncode == 1 and run.stdout == ""
     assert run.stderr.splitlines()[1:] == ["events.csv: [bold] is wrong; mend it."]
@@ -72,7 +72,7 @@ def test_causes(tmp_path):
     log.write_text("iteration 50: dlogz 3\nTraceback (most recent call last):\nKeyError: 'x'\n")
     [crash] = causes("sample_population", [str(log)], None)
     assert str(log) in crash and crash.endswith("KeyError: 'x'") and "iteration" not in crash
-    log.write_text("iteration 50: dlogz 3\n")
+    log.write_text("Resuming from the checkpoint.\niteration 50: dlogz 3\n")
     [killed] = causes("sample_population", [str(log)], "Slurm says OUT_OF_MEMORY.")
     assert "Sample population stopped" in killed and "OUT_OF_MEMORY" in killed
 

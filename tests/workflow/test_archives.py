@@ -71,9 +71,10 @@ def test_format_version_1_still_reproduces(tmp_path):
     assert "both: identical numbers" in output or "both: agrees within" in output
 
 
-def test_an_unfinished_run_is_not_packed(project, tmp_path):
-    (project.folder / "work/receipts/update/both.txt").unlink()
-    with pytest.raises(InputError, match=r"both/summary\.json is missing or out of date"):
+@pytest.mark.parametrize("lost", ["work/receipts/update/both.txt", "results/both/events/GW1.h5"])
+def test_an_unfinished_run_is_not_packed(project, tmp_path, lost):
+    (project.folder / lost).unlink()
+    with pytest.raises(InputError, match=r"both/summary\.json is out of date, or a file"):
         write_archive(project.folder, tmp_path / "run.zip")
     assert not (tmp_path / "run.zip").exists()
 
@@ -136,6 +137,11 @@ def test_reproducing_needs_an_empty_folder_or_its_own(tmp_path):
     assert set_up(VERSION_1, tmp_path / "a", False) == set_up(VERSION_1, tmp_path / "a", False)
     with pytest.raises(InputError, match="is not empty"):
         set_up(VERSION_1, tmp_path, False)
+
+
+def test_a_reproduction_is_not_mistaken_for_a_new_project(tmp_path):
+    assert "Compared" not in call(BIN / "gwcensus", "reproduce", VERSION_1, "-d", tmp_path, "-n")
+    assert "holds a reproduction" in Project(tmp_path).run("-n", fails=True)
 
 
 def test_diff_names_events_and_measures_shifts(finished):

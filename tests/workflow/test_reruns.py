@@ -3,12 +3,14 @@
 import os
 import shutil
 
+import h5py
 import pytest
 from workflow.miniature import BIN, Project, call, write_event
 
 from gwcensus.pipeline import layout, versions
 from gwcensus.pipeline.checksums import Checksums
 
+POSTERIOR = "work/posteriors/both.npz"
 SHOWN = {"figures/all", "report/all"}
 BOTH = {"sample/both", "update/both"} | SHOWN
 FIRST = {"sample/first", "update/first"} | SHOWN
@@ -170,12 +172,28 @@ def test_a_renamed_analysis_leaves_results_and_loses_nothing(project, finished):
 def test_a_lost_result_or_receipt_is_made_again(project):
     (project.folder / "results/both/p_astro.csv").unlink()
     (project.folder / "work/receipts/reweight/GW1.txt").unlink()
-    project.run("--until", "reweight_event")
-    assert project.dry_run() == {"update/both"}
+    (project.folder / "results/figures/overview.png").unlink()
+    shutil.rmtree(project.folder / "work/shards")  # nothing needs them any more
+    assert project.dry_run() == {"reweight/GW1", "update/both", "figures/all"}
+
+
+def test_a_target_is_made_although_a_setting_was_changed_back(project, finished):
+    project.run("--config", "analyses={both: {sampler: {nlive: 30}}}", "--", POSTERIOR)
+    project.run("--cores", "1", "results/both/summary.json")
+    assert project.results() == finished.results()
 
 
 def test_a_forced_job_reaches_those_after_it(project):
     assert project.dry_run("--forcerun", "sample_population") >= BOTH | FIRST
+    project.run(POSTERIOR, "--force")
+    assert project.stale() == BOTH - {"sample/both"}
+
+
+def test_a_fit_on_two_ranks_leaves_standard_input_alone(project):
+    (project.folder / POSTERIOR).unlink()
+    command = project.command("--cores", "2", POSTERIOR)
+    output = call("sh", "-c", '"$@"; cat', "-", *command, input="unread")
+    assert "2 ranks on" in project.log("sample/both") and output.endswith("unread")
 
 
 def test_summaries_and_released_samples_share_only_the_selection(tmp_path):
@@ -251,6 +269,31 @@ def test_under_conda_stamps_hold_the_pinned_versions():
         code = versions.code_versions(step.stem, conda=True)
         assert len(code) == len(versions.code_versions(step.stem))
         assert all(f"- {name} =={code[name]}\n" in pins for name in code.keys() - {"gwcensus"})
+
+
+@pytest.mark.parametrize(
+    "reading",
+    [
+        "np.loadtxt(Path(__file__).parent / 'tables' / f'offset_{1}.txt')",
+        "np.loadtxt('config/tables/offset_1.txt')",
+        "h5py.File(Path(__file__).parent / 'tables' / 'offset.h5')['offset'][()]",
+    ],
+)
+def test_a_file_that_a_model_reads_is_watched(tmp_path, monkeypatch, reading):
+    monkeypatch.chdir(tmp_path)
+    (project := Project.create(tmp_path)).use_own_model()
+    (tables := tmp_path / "config/tables").mkdir()
+    source = f"import h5py, numpy as np\nfrom pathlib import Path\nOFFSET = 1 + 1e-9 * {reading}"
+    (tmp_path / "config/miniature_helper.py").write_text(source)
+
+    def stamps(offset):
+        (tables / "offset_1.txt").write_text(str(offset))
+        with h5py.File(tables / "offset.h5", "w") as file:
+            file["offset"] = offset
+        return project.plan().stamps
+
+    before, after = stamps(1), stamps(2)
+    assert {"/".join(job) for job in before if before[job] != after[job]} == FIRST
 
 
 def test_a_model_stands_with_all_that_it_uses(tmp_path):

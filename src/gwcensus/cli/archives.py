@@ -65,6 +65,8 @@ def reproduce(
     command = [sys.executable, "-P", "-m", "snakemake", *arguments]
     if status := subprocess.call(command, env=os.environ | {REPRODUCE_VARIABLE: "1"}):
         raise typer.Exit(status)
+    if {"-n", "--dry-run", "--dryrun"} & set(context.args):
+        return
     reproduced, lines = verdict(folder, record)
     print("\n".join(lines))
     raise typer.Exit(0 if reproduced else 1)

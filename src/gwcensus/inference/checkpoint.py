@@ -3,6 +3,7 @@
 import hashlib
 import pickle
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -29,15 +30,15 @@ class Checkpoint:
                 partial.write_bytes(self._seal(payload) + payload)
             self._saved = time.monotonic()
 
-    def load(self) -> Any:
-        """The saved state, or None if sampling must start afresh."""
+    def load(self, holds: Callable[[Any], bool] = lambda state: True) -> Any:
+        """The saved state if it `holds`, or None if sampling must start afresh."""
         if not self.path.exists():
             return None
         content, length = self.path.read_bytes(), len(self._seal(b""))
         seal, payload = content[:length], content[length:]
-        if seal == self._seal(payload):
+        if seal == self._seal(payload) and holds(state := pickle.loads(payload)):
             print("Resuming from the checkpoint.", flush=True)
-            return pickle.loads(payload)
+            return state
         intact = seal.endswith(hashlib.sha256(payload).digest())
         cause = "comes from other inputs, settings or code" if intact else "is damaged"
         print(f"The checkpoint {cause}; starting afresh.", flush=True)

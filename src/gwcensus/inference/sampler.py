@@ -104,6 +104,12 @@ def _begin(pool: _Pool, settings: Sampler, seed: int) -> tuple[Any, Survey]:
     return sampler, found._replace(live=[])
 
 
+def _still_holds(sampler: Any, walker: Walker) -> bool:
+    """Whether saved live points have the same ln L now; a model may read what no stamp records."""
+    now = [walker.stay(cube).log_likelihood for cube in sampler.live_u[:20]]
+    return np.allclose(now, sampler.live_logl[:20], atol=0.01)
+
+
 def sample(
     team: Team[Walker],
     settings: Sampler,
@@ -113,7 +119,8 @@ def sample(
 ) -> Posterior:
     """Sample until the live points hold less than `dlogz`; the team's size changes nothing."""
     pool = _Pool(team)
-    sampler, found = (checkpoint and checkpoint.load()) or _begin(pool, settings, seed)
+    saved = checkpoint and checkpoint.load(lambda state: _still_holds(state[0], team.worker))
+    sampler, found = saved or _begin(pool, settings, seed)
     sampler.pool, sampler.mapper = pool, pool.map
     with patch("dynesty.utils.logsumexp", _logsumexp):
         for step in sampler.sample(dlogz=settings.dlogz, save_bounds=False, resume=True):

@@ -8,8 +8,9 @@ import sys
 from pathlib import Path
 
 from gwcensus.errors import InputError
-from gwcensus.pipeline import layout, takeover, versions
+from gwcensus.pipeline import takeover, versions
 from gwcensus.pipeline.job import Job
+from gwcensus.pipeline.terminal.logs import ERROR
 
 
 def main() -> None:
@@ -30,12 +31,12 @@ def main() -> None:
     kind, code = job.stamp.kind, job.stamp.code
     takeover.exit_if_replaced(job.folder)
     takeover.watch_owner(job.folder)
-    job.path(layout.RECEIPT).unlink(missing_ok=True)
+    job.begin()
     try:
         versions.check_running(code, job.surroundings["source"], job.surroundings["conda"])
         importlib.import_module(f"gwcensus.pipeline.steps.{kind}").run(job)
     except InputError as error:
-        sys.exit(str(error))
+        sys.exit("\n".join(ERROR + line for line in str(error).splitlines()))
     job.finish(versions.machine() if "numba" in code else "")
     gc.freeze()  # collecting garbage at exit would take a seventh of a short job's time
 

@@ -2,8 +2,8 @@
 
 A stamp is a small file with everything that decides a job's output: its slice of the settings,
 checksums in place of the user's files, the version of its code, and the digests of the stamps that
-it needs. A job that finishes leaves its stamp's digest as a receipt. An output is current exactly
-when the two agree, whatever has happened to time stamps or to `.snakemake/`.
+it needs. A job that finishes leaves a receipt with its stamp's digest and its files. It is current
+exactly when the digests agree and the files exist, whatever has happened to time stamps.
 """
 
 import hashlib
@@ -47,15 +47,17 @@ class Receipt(NamedTuple):
 
     digest: str
     machine: str
+    files: list[str]
+    """What the job made, relative to the project folder."""
 
     @classmethod
     def load(cls, folder: Path, kind: str, name: str) -> Self:
         try:
-            text = (folder / layout.RECEIPT.format(kind=kind, name=name)).read_text()
+            text = (folder / layout.RECEIPT.format(kind=kind, name=name)).read_text("utf-8")
         except FileNotFoundError:
             text = ""
-        digest, _, machine = text.partition("\n")
-        return cls(digest, machine)
+        digest, machine, *files = f"{text}\n".split("\n")
+        return cls(digest, machine, list(filter(None, files)))
 
 
 def is_file_entry(value: Any) -> bool:
@@ -104,16 +106,39 @@ class Job:
         return self.path(layout.OUTPUTS[self.stamp.kind])
 
     @property
+    def results(self) -> list[Path]:
+        """Its files and folders in results/."""
+        return [self.path(pattern) for pattern in layout.RESULTS.get(self.stamp.kind, ())]
+
+    @property
     def receipt(self) -> Receipt:
         return Receipt.load(self.folder, self.stamp.kind, self.stamp.name)
 
     @property
     def is_current(self) -> bool:
-        return self.receipt.digest == self.stamp.digest
+        digest, _, files = self.receipt
+        return digest == self.stamp.digest and all((self.folder / f).exists() for f in files)
 
     def finish(self, machine: str = "") -> None:
         """Leave the receipt."""
-        write_text(self.path(layout.RECEIPT), f"{self.stamp.digest}\n{machine}")
+        made = {path for top in self.results for path in (top, *top.rglob("[!.]*"))}
+        files = sorted(path.relative_to(self.folder).as_posix() for path in made | {self.output})
+        write_text(self.path(layout.RECEIPT), "\n".join([self.stamp.digest, machine, *files]))
+
+    def begin(self) -> None:
+        """Withdraw the receipt. A job that was forced may give other numbers under the same stamp,
+        so it also withdraws those of the jobs after it."""
+        jobs = {(self.stamp.kind, self.stamp.name)}
+        if self.surroundings.get("forced"):
+            needs = json.loads((self.folder / layout.PLAN).read_bytes())["needs"]
+            for kind in layout.OUTPUTS:  # in the order in which they run
+                jobs |= {
+                    (kind, name)
+                    for name, needed in needs.get(kind, {}).items()
+                    if any((k, n) in jobs for k, names in needed.items() for n in names)
+                }
+        for kind, name in jobs:
+            (self.folder / layout.RECEIPT.format(kind=kind, name=name)).unlink(missing_ok=True)
 
     def input(self, kind: str, name: str | None = None) -> Path:
         """The output of a job that this one needs; by default, of the only one of its kind."""

@@ -16,6 +16,8 @@ CONDA_ENVIRONMENT = ROOT / "envs/gwcensus.yaml"
 PLAN = Path("work/plan.json")
 OUTDATED = Path("outdated")
 UNPACKED = Path("archive")
+REPRODUCED = Path("work/archive.sha256")
+"""In a reproduction, the checksum of its archive."""
 STAMP = "work/stamps/{kind}/{name}.json"
 RECEIPT = "work/receipts/{kind}/{name}.txt"
 LOG = "logs/{kind}/{name}.log"
@@ -35,7 +37,14 @@ OUTPUTS = {
     "mocks": "work/mocks/{name}.npz",
     "calibration": "results/calibration/calibration.json",
 }
-"""The main output of each kind of job."""
+"""The main output of each kind of job. A job needs only kinds that come before its own."""
+RESULTS = {
+    "update": ["results/{name}"],
+    "figures": ["results/figures"],
+    "report": ["results/report.html", "results/tables.tex"],
+    "calibration": ["results/calibration"],
+}
+"""By kind of job, all that it leaves in results/."""
 
 
 def slug(text: str) -> str:

@@ -32,7 +32,8 @@ REPRODUCE_VARIABLE = "GWCENSUS_REPRODUCE"
 RUN = "python -P -m gwcensus.pipeline {input.stamp:q} --threads {threads} >{log:q} 2>&1"
 RUN_MPI = (
     "$(test {resources.ranks} = 1 || echo {resources.launcher} -n {resources.ranks}) "
-    "python -P -m gwcensus.pipeline {input.stamp:q} --ranks {resources.ranks} >{log:q} 2>&1"
+    "python -P -m gwcensus.pipeline {input.stamp:q} --ranks {resources.ranks} >{log:q} 2>&1 "
+    "</dev/null"  # the launcher would use up the standard input of whatever called the workflow
 )
 
 
@@ -48,6 +49,12 @@ def _configure(workflow: Any, folder: Path) -> Config:
     ]
     if len(files) > 1:
         raise InputError("give one --configfile: configurations are never merged.")
+    if (
+        not files
+        and (folder / layout.REPRODUCED).exists()
+        and not (folder / layout.CONFIG).exists()
+    ):
+        raise InputError("this folder holds a reproduction; carry on with `gwcensus reproduce`.")
     path = Path(files[0] if files else default).absolute()
     origin = Path(os.environ.get(ORIGIN_VARIABLE, "."))
     return load_config(path, dict(workflow.config_settings.config), origin)
@@ -67,6 +74,7 @@ class Jobs:
 
     def __init__(self, workflow: Any) -> None:
         self._workflow = workflow
+        self._settled: dict[tuple[str, str], bool] = {}
         # A module's `prefix` moves the project folder.
         self._folder = folder = Path(workflow.modifier.path_modifier.replace_prefix("work")).parent
         self._conda = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
@@ -102,6 +110,7 @@ class Jobs:
         except InputError as error:
             sys.exit(str(error))
         plan.surroundings["slurm"] = workflow.executor_plugin.name == "slurm"
+        plan.surroundings["forced"] = self._forced
         plan.write(folder)
         if moved := takeover.retire(folder, list(plan.stamps.values())):
             print(f"Results that no longer hold are now in {moved.absolute()}", file=sys.stderr)
@@ -109,6 +118,23 @@ class Jobs:
         if self._conda:
             _lend_package(folder / "work/site")
         return False
+
+    @property
+    def _forced(self) -> bool:
+        dag = self._workflow.dag_settings
+        return bool(dag.forcerun or dag.forcetargets or dag.forceall)
+
+    def _is_current(self, kind: str, name: str) -> bool:
+        planned = self._plan.stamps.get((kind, name))
+        return bool(planned and Job(self._folder, planned).is_current)
+
+    def _is_settled(self, kind: str, name: str) -> bool:
+        """Whether a job and all those before it are current."""
+        if (kind, name) not in self._settled:
+            before = ((k, n) for k, names in self._plan.needs[kind][name].items() for n in names)
+            settled = self._is_current(kind, name) and all(self._is_settled(*b) for b in before)
+            self._settled[kind, name] = settled
+        return self._settled[kind, name]
 
     @cached_property
     def _changed(self) -> str:
@@ -133,15 +159,19 @@ class Jobs:
             if name not in self._plan.needs.get(kind, ()):
                 sys.exit(f"the configuration has no {kind} job '{name}'; check the target.")
             stamp = layout.STAMP.format(kind=kind, name=name)
-            planned = self._plan.stamps.get((kind, name))
-            current = planned and Job(self._folder, planned).is_current
+            current = self._is_current(kind, name)
             if looks_only and not (current and (self._folder / stamp).exists()):
                 stamp, current = self._changed, False
             # The receipt outranks time stamps, but what is forced must reach the jobs after it.
-            dag = self._workflow.dag_settings
-            mark = ancient if current and not (dag.forcerun or dag.forcetargets) else str
+            spared = current and not self._forced
+            mark = ancient if spared else str
             return {"stamp": ancient(stamp) if current else stamp} | {
-                f"{k}_outputs": [mark(layout.OUTPUTS[k].format(name=n)) for n in names]
+                f"{k}_outputs": [
+                    mark(layout.OUTPUTS[k].format(name=n))
+                    for n in names
+                    # Behind an ancient input that is made again, Snakemake overlooks missing files.
+                    if not spared or self._is_settled(k, n)
+                ]
                 for k, names in self._plan.needs[kind][name].items()
             }
 
@@ -159,8 +189,7 @@ class Jobs:
         plan, dag = self._plan, self._workflow.dag_settings
         if not plan.stamps or dag.targets or dag.until:  # then they may not all run
             return {}
-        stamps = (plan.stamps["sample", name] for name in plan.costs)
-        due = [stamp.name for stamp in stamps if not Job(self._folder, stamp).is_current]
+        due = [name for name in plan.costs if not self._is_current("sample", name)]
         cores = self._workflow.resource_settings.cores or 1
         return dict.fromkeys(due, ranks_each([plan.costs[name] for name in due], cores))
 

@@ -24,14 +24,6 @@ RUN_VARIABLE = "GWCENSUS_RUN"
 _THIS_RUN = uuid.uuid4().hex
 WATCH_SECONDS = 0.5
 
-RESULTS = {
-    "update": ["results/{name}"],
-    "figures": ["results/figures"],
-    "report": ["results/report.html", "results/tables.tex"],
-    "calibration": ["results/calibration"],
-}
-"""By kind of job, all that it leaves in results/."""
-
 
 def lock(folder: Path) -> BinaryIO:
     """Hold the folder until the file is closed. Unlike Snakemake's lock, a kill releases it."""
@@ -87,8 +79,8 @@ def retire(folder: Path, stamps: list[Stamp]) -> Path | None:
 
     # Any analysis's folder has a summary.json, also if it was since renamed or removed.
     found = {path.parent for path in folder.glob("results/*/summary.json")}
-    found |= {path for job in stale for path in results(job)} | {folder / "results/calibration"}
-    moved = _set_aside(folder, found - {path for job in current for path in results(job)})
+    found |= {path for job in stale for path in job.results} | {folder / "results/calibration"}
+    moved = _set_aside(folder, found - {path for job in current for path in job.results})
 
     for job in stale:
         job.path(layout.STAMP).touch()
@@ -98,10 +90,6 @@ def retire(folder: Path, stamps: list[Stamp]) -> Path | None:
         else:
             job.output.unlink(missing_ok=True)
     return moved
-
-
-def results(job: Job) -> list[Path]:
-    return [job.path(pattern) for pattern in RESULTS.get(job.stamp.kind, ())]
 
 
 def _set_aside(folder: Path, paths: set[Path]) -> Path | None:

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from gwcensus.errors import InputError
 from gwcensus.pipeline import layout
+from gwcensus.population.user_code import OPENED
 
 _SOURCE = Path(__file__).parents[2]
 
@@ -143,11 +144,26 @@ def _model_reach(model: Path) -> tuple[set[Path], set[str]]:
 
 
 def companions(model: Path) -> list[Path]:
-    """The user's files that a model imports, and those that it names in a string."""
+    """The user's files that a model imports, that it has opened, or that it names in strings."""
     code = _model_reach(model)[0]
-    named = {file.parent / text for file in code for text in _parse(file.read_bytes())[1]}
-    data = {path.resolve() for path in named if os.path.isfile(path)}  # noqa: PTH113, never raises
+    opened = {path for file in code for path in OPENED[str(file)] if _is_data(path, model)}
+    named = {path for file in code for path in _named(file)}
+    data = {path.resolve() for path in filter(os.path.isfile, opened | named)}  # it never raises
     return sorted((code | data) - {model})
+
+
+def _named(file: Path) -> set[Path]:
+    """Where a file's strings lead, alone or after a folder's name; HDF5 opens files unseen."""
+    texts = _parse(file.read_bytes())[1]
+    paths = {file.parent / text for text in texts}
+    return paths | {path / text for path in filter(os.path.isdir, paths) for text in texts}
+
+
+def _is_data(path: Path, model: Path) -> bool:
+    """Whether a file lies with the model or in the project, and is not a library's or a cache."""
+    homes = filter(path.is_relative_to, (model.parent, Path.cwd()))
+    shown = any(not re.search(r"(^|/)\.\w", path.relative_to(home).as_posix()) for home in homes)
+    return shown and "site-packages" not in path.parts and path.suffix not in (".py", ".pyc")
 
 
 def model_libraries(models: Iterable[Path]) -> dict[str, str]:

@@ -61,12 +61,13 @@ def _members(folder: Path, analyses: list[str]) -> Members:
     plan = Plan.load(folder)
     jobs = {
         kind: [Job.load(folder, kind, name) for name in planned(folder, kind)]
-        for kind in (*form.INPUTS, "sample", *takeover.RESULTS)
+        for kind in (*form.INPUTS, "sample", *layout.RESULTS)
     }
-    jobs["calibration"] = [job for job in jobs["calibration"] if _finished(job)]
-    if unfinished := [job for each in jobs.values() for job in each if not _finished(job)]:
+    jobs["calibration"] = [job for job in jobs["calibration"] if job.is_current]
+    if unfinished := [job for each in jobs.values() for job in each if not job.is_current]:
         raise InputError(
-            f"{unfinished[0].output} is missing or out of date; finish the run before packing it."
+            f"{unfinished[0].output} is out of date, or a file that goes with it is missing; "
+            "finish the run before packing it."
         )
     if not plan.project:
         raise InputError(f"{folder} holds a reproduction; share the archive that it came from.")
@@ -116,17 +117,13 @@ def describe_jobs(folder: Path) -> dict[str, Any]:
     }
 
 
-def _finished(job: Job) -> bool:
-    return job.is_current and job.output.exists()
-
-
 def _outputs(folder: Path, jobs: dict[str, list[Job]]) -> Members:
     members: Members = {
         pattern.format(name=job.stamp.name): job.output
         for kind, pattern in form.INPUTS.items()
         for job in jobs[kind]
     }
-    tops = (top for kind in takeover.RESULTS for job in jobs[kind] for top in takeover.results(job))
+    tops = (top for kind in layout.RESULTS for job in jobs[kind] for top in job.results)
     for path in (path for top in tops for path in (top, *top.rglob("*"))):
         if path.is_file() and not path.name.startswith("."):
             members[path.relative_to(folder).as_posix()] = path

@@ -20,7 +20,7 @@ def set_up(archive: Path, folder: Path, run_models: bool) -> dict[str, Any]:
 
     A folder that holds the same archive already is carried on with.
     """
-    unpacked, origin = folder / layout.UNPACKED, folder / "work/archive.sha256"
+    unpacked, origin = folder / layout.UNPACKED, folder / layout.REPRODUCED
     if not archive.is_file():
         raise InputError(f"there is no file {archive}; check the archive's path.")
     digest = checksum(archive)

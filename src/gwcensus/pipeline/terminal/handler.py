@@ -33,7 +33,7 @@ class LogHandler(LogHandlerBase):
         self._verbose = settings.verbose or settings.printshellcmds or settings.debug_dag
         self._quiet = {str(each) for each in settings.quiet or ()}
         self._stages: Stages | None = None
-        self._executing = self._finished = False
+        self._executing = self._finished = self._interrupted = False
         self._causes: set[str] = set()
 
     def emit(self, record: LogRecord) -> None:
@@ -50,7 +50,7 @@ class LogHandler(LogHandlerBase):
             self._snakemake.handle(record)
         elif self._executing:
             self._follow(record)
-        if event == LogEvent.JOB_ERROR:
+        if event == LogEvent.JOB_ERROR and not self._interrupted:
             for cause in causes(fields["rule_name"], fields["log"], fields["rule_msg"]):
                 if cause not in self._causes:
                     self._causes.add(cause)
@@ -70,8 +70,11 @@ class LogHandler(LogHandlerBase):
                     stages.end(fields.get("jobid", -1), succeeded=False)
             case _ if record.levelno >= WARNING and not any(echo in text for echo in _ECHOES):
                 self._say(text, "yellow" if record.levelno == WARNING else "red")
-            case _ if text.startswith(("Terminating processes", "Will exit after")):
+            case _ if text.startswith("Terminating processes"):
+                self._interrupted = True
                 self._say("Stopping. Run the same command again to carry on.", "yellow")
+            case _ if text.startswith("Will exit after"):
+                self._say("Stopping as soon as the running jobs have ended.", "yellow")
             case _ if text.startswith("Nothing to be done") and not self._quiet:
                 self._say("Everything is up to date.", "")
 
@@ -116,7 +119,7 @@ def show_results(folder: Path) -> None:
 
     def current(kind: str) -> list[str]:
         jobs = [Job.load(folder, kind, name) for name in planned(folder, kind)]
-        return [job.stamp.name for job in jobs if job.is_current and job.output.exists()]
+        return [job.stamp.name for job in jobs if job.is_current]
 
     if analyses := current("update"):
         print_results(folder, analyses)

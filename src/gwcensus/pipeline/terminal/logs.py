@@ -4,6 +4,8 @@ from pathlib import Path
 
 SAMPLING = "iteration "
 """How the progress lines in a sampling job's log begin."""
+ERROR = "error: "
+"""How the lines begin in which a job says why it has refused its input."""
 MOST_LINES = 30
 
 
@@ -23,13 +25,13 @@ def title(rule: str) -> str:
 def causes(rule: str, logs: list[str], reason: str | None) -> list[str]:
     """Why a job failed: the messages in its log, or else one block with the end of a crash."""
     lines = [line for line in read_lines(logs[0]) if not line.startswith(SAMPLING)] if logs else []
-    crashed = any(line.startswith("Traceback") for line in lines)
-    if lines and not crashed:
-        return [*lines, *([reason] if reason else [])]
+    if messages := [line.removeprefix(ERROR) for line in lines if line.startswith(ERROR)]:
+        return [*messages, *([reason] if reason else [])]
     where = f" ({Path(logs[0]).absolute()})" if logs else ""
-    if crashed:
+    if any(line.startswith("Traceback") for line in lines):
         return ["\n".join([f"{title(rule)} failed{where}:", *lines[-MOST_LINES:]])]
     # A cluster adds its own log, and says whether the job ran out of time or memory.
-    lines = [line for log in logs[1:] for line in read_lines(log)[-5:]]
+    lines = lines[-10:] + [line for log in logs[1:] for line in read_lines(log)[-5:]]
     reason = reason or "It was probably killed, as for lack of memory; run again to carry on."
-    return ["\n".join([f"{title(rule)} stopped with no message{where}. {reason}", *lines])]
+    opening = f"{title(rule)} stopped{where}. {reason}"
+    return ["\n".join([f"{opening} Its log ends:", *lines]) if lines else opening]
