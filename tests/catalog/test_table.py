@@ -53,6 +53,7 @@ def problems(read):
         CLEAN.replace(HEADER, "Name,CATALOG,P astro,Source,GPS,Remark\n"),
         CLEAN.replace("gps", "gps,remark").replace("462.4", '462.4,"two\nlines, one cell"'),
         CLEAN.replace("\n", ",,\n"),
+        "rank," + CLEAN.replace("GW1", "#N/A,GW1").replace("GW2", "#DIV/0!,GW2"),
     ],
 )
 def test_tables_as_people_save_them(read, text):

@@ -71,6 +71,8 @@ def test_overrides_reach_nested_settings_and_their_paths_start_where_they_were_t
         ),
         ("    priors: {mmin: {uniform: [1.9, 9]}}", "holds masses from 1.9"),
         ("    catalogs: [too]", "Did you mean 'two'"),
+        ("    catalogs: [one, 'T-wo']", "takes the catalog 'T-wo', but some events have 'two'"),
+        ("    constraints: [mpp < 40]", "put a bound in the parameter's prior"),
         ("    exclude: [A, B]", "too few events"),
         ("    refit: [C]", "refit names 'C'"),
         ("    refit: [A]\n    exclude: [A]", "'A', which .* already leaves out"),

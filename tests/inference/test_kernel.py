@@ -61,6 +61,13 @@ def test_a_free_amax_and_the_singular_indices_are_ordinary():
     )
 
 
+@pytest.mark.parametrize("mass", ["truncated_power_law", "power_law_peak"])
+def test_steep_power_laws_stay_in_range(mass):
+    wide = {"beta": [-8, 30], "mmin": [0.5, 10], "mmax": [30, 300]}
+    priors = {name: {"uniform": bounds} for name, bounds in wide.items()}
+    assert_agrees(toy_likelihood(prior_of(priors, mass=mass, spin="none")), count=100)
+
+
 EXPRESSIONS = {
     "signs": lambda m, q, a, b: (
         9 - (a - 6) * np.exp(-b * q) * (q - 0.5) * (1 - a) / 99 + (q - b) ** 3 / 99
@@ -167,9 +174,10 @@ def test_a_fit_that_ends_where_the_kernel_is_wrong_is_refused(tmp_path):
     # Above x = 0.95, where no probe of the prior falls, single precision saturates.
     source = "def f(a_1, x): return np.log(1 + np.exp(np.where(x > 0.95, 99, 1) * (1 + a_1)))"
     likelihood = user_likelihood(tmp_path, source)
-    points = [{"alpha": 2, "beta": 1, "x": x} for x in (0.1, 0.5, 0.96, 0.97)]
+    points = [{"alpha": 2, "beta": 1, "x": x} for x in (*np.linspace(0.1, 0.9, 30), 0.96)]
+    points.append({"alpha": 3, "beta": 1, "x": 0.96})
     values = np.array([[point[name] for name in likelihood.prior.names] for point in points])
-    likelihood.check_posterior(values[:3])
+    likelihood.check_posterior(values[:-2])
     with pytest.raises(InputError, match=r"loses its precision.*x = 0\.96"):
         likelihood.check_posterior(values)
 

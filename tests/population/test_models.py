@@ -132,7 +132,9 @@ def test_a_chi_eff_model_reweights_isotropic_spins_to_its_own_distribution():
     assert np.average(columns["chi_eff"], weights=weights) == pytest.approx(0.2, abs=0.003)
 
 
-@pytest.mark.parametrize(("alpha", "beta", "delta_m"), [(3.5, 1.1, 4.9), (1, -1, 7), (12, 12, 0)])
+@pytest.mark.parametrize(
+    ("alpha", "beta", "delta_m"), [(3.5, 1.1, 4.9), (1, -1, 7), (12, 12, 0), (-3, 30, 4)]
+)
 def test_power_law_peak_matches_its_definition(alpha, beta, delta_m):
     mmin, mmax, lam, mpp, sigpp = 5, 60, 0.1, 33, 4
 

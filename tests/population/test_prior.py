@@ -75,6 +75,7 @@ def test_the_order_of_the_priors_changes_nothing():
         ({"alhpa": 1}, "Did you mean 'alpha'"),
         ({"sigma_chi": 0.03}, "'var_chi' for the variance"),
         ({"mmin": {"uniform": [3, "mmax"]}, "mmax": {"uniform": ["mmin", 90]}}, "bound each other"),
+        ({"amax": 1.5}, "amax is fixed at 1.5"),
         ({"var_chi": 0.24}, "constraints reject nearly all"),
     ],
 )

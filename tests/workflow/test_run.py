@@ -2,6 +2,7 @@ import json
 import socket
 import sys
 
+import h5py
 import pytest
 from workflow.miniature import BIN, Project, call, dry_jobs
 
@@ -38,6 +39,19 @@ def test_the_target_inputs_suffices_for_the_likelihood(project, finished):
     assert after.p_astro["GW3"] < before.p_astro["GW3"]
     with pytest.raises(gwcensus.InputError, match="no finished analysis 'both'"):
         gwcensus.Result.load(project.folder, "both")
+
+
+def test_assumptions_that_bite_are_noted(project):
+    with h5py.File(project.folder / "config/data/35.h5", "r+") as file:
+        file["redshift"][:100] = 1.95
+    with project.config() as config:
+        first = config["analyses"]["first"]
+        light = {"alpha": 2, "beta": 1, "mmin": 6, "mmax": 20, "lamb": 0}
+        population = config["analyses"]["both"]["population"]
+        first["reference"] = {"population": population, "parameters": light}
+    output = project.run("--cores", "1", "results/first/summary.json")
+    assert "cannot produce GW1, so ln evidence has an arbitrary zero" in output
+    assert "samples of GW1 lie beyond `max_redshift`" in output
 
 
 def test_init_writes_a_configuration_to_edit(tmp_path):

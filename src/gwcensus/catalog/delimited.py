@@ -56,7 +56,7 @@ def read_rows(
 
 
 def _is_comment(line: str) -> bool:
-    return line.lstrip().startswith("#")
+    return bool(re.match(r"\s*#(?!N/A|[A-Z/0]+[!?])", line))  # but not a spreadsheet's #REF!
 
 
 def _tidy(line: str, delimiter: str) -> str:

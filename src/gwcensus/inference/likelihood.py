@@ -19,8 +19,8 @@ from gwcensus.population.samples import Columns, FloatArray, Samples, joined
 
 RATE_POWER = {"jeffreys": 0.5, "log_uniform": 0.0}
 """a, for a prior on the rate ∝ R^(a - 1)."""
-CHECKED = 12
-"""Posterior samples at which the compiled likelihood is compared with numpy's."""
+CHECKED = 8
+"""Random posterior samples at which the compiled likelihood is compared with numpy's."""
 
 
 class Catalog(NamedTuple):
@@ -129,9 +129,12 @@ class Likelihood:
                 )
 
     def check_posterior(self, values: FloatArray) -> None:
-        """Refuse a fit that has converged where single precision gives a false ln L."""
-        wrong = []
-        for row in values[:CHECKED]:
+        """Refuse a fit that has converged where single precision gives a false ln L.
+
+        That happens first at the extremes of some parameter, so those samples are checked too.
+        """
+        wrong, extremes = [], [*values.argmin(axis=0), *values.argmax(axis=0)]
+        for row in np.unique([*values[:CHECKED], *values[extremes]], axis=0):
             point, real = self.prior.point(row), np.empty(len(self.events))
             fast, exact = (
                 combine(self.catalog, sums, real)[0]
@@ -139,12 +142,12 @@ class Likelihood:
             )
             if not abs(fast - exact) < 0.1:
                 wrong.append(f"ln L is {fast:.4g} instead of {exact:.4g} at {_listed(point)}")
-        # At one point, rounding may just have moved a heavy sample across a sharp edge.
-        if wrong[1:]:
-            raise InputError(
-                f"the fit cannot be trusted, because the model loses its precision once compiled: "
-                f"{wrong[0]}. Narrow the priors, or keep each of its factors within 1e±20."
-            )
+            # One small difference may only be a heavy sample, rounded across a sharp edge.
+            if wrong[1:] or not abs(fast - exact) < 1:
+                raise InputError(
+                    "the fit cannot be trusted, because the model loses its precision once "
+                    f"compiled: {wrong[-1]}. Narrow the priors, or keep its factors within 1e±20."
+                )
 
     def integrals(self, density: Callable[[Columns], FloatArray]) -> FloatArray:
         """Rows of (Σw, Σw²) in double precision, for the events and then the selection."""

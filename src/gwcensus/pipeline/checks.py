@@ -1,5 +1,6 @@
 """Checking the configuration against the event table and the selections, before any job starts."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -109,6 +110,11 @@ def _selection_problems(
         )
 
 
+def _letters(name: str) -> str:
+    """Without case, spaces or dashes. A point stays, since GWTC-2.1 is not GWTC-21."""
+    return re.sub(r"[\s_\u2010-\u2015\u2212-]", "", name.casefold())
+
+
 def _event_problems(
     analysis: AnalysisSettings, events: list[Event], coverage: Coverage
 ) -> Iterator[str]:
@@ -121,6 +127,10 @@ def _event_problems(
         for name in names:
             if name not in known:
                 yield f"{key} names '{name}', which no event has. {suggest(name, sorted(known))}"
+    spelt = {_letters(name): name for name in analysis.catalogs or ()}
+    for other in sorted({event.catalog for event in events} - {*(analysis.catalogs or ())}):
+        if meant := spelt.get(_letters(other)):
+            yield f"it takes the catalog '{meant}', but some events have '{other}'; spell it alike."
     for event in events:
         if event.name in analysis.refit and event not in chosen:
             yield f"refit names '{event.name}', which `catalogs` or `exclude` already leaves out."

@@ -115,6 +115,10 @@ class Prior:
             if isinstance(prior, Distribution):
                 axes.update(zip(_names(key), _axes(_names(key), prior), strict=True))
         needs = {name: [n for n in {**a.low, **a.high} if n] for name, a in axes.items()}
+        if any(name[0].isdigit() for chain in chains for name in chain):
+            raise InputError(
+                "`constraints` order parameters; put a bound in the parameter's prior."
+            )
         check_names(
             [*given, *(n for names in (*chains, *needs.values()) for n in names)], population
         )
@@ -125,6 +129,11 @@ class Prior:
                 f"{', '.join(missing)} has no prior. Give it one under `priors`, unless it is a "
                 f"source's property; a model can take only {', '.join(SOURCE_ARGUMENTS)}."
             )
+        for name, (low, high) in (d for model in population.models for d in model.domains.items()):
+            if not low <= fixed.get(name, low) <= high:
+                raise InputError(
+                    f"{name} is fixed at {fixed[name]:g}, where the model is no density."
+                )
         return cls(population, settings, fixed, _in_order(axes, needs, population), chains)
 
     @classmethod
@@ -211,7 +220,8 @@ class Prior:
             if tried >= 1e6 and len(kept) < 1e-4 * tried:
                 raise InputError(
                     "the constraints reject nearly all of the prior. Narrow the priors to where "
-                    "they hold; Beta spins need var_chi below about mu_chi²."
+                    "they hold. Besides any `constraints`, mmin must lie below mmax, and Beta "
+                    "spins need var_chi below about mu_chi²."
                 )
             cube = rng.random((max(count, 500, tried), len(self.axes)))
             kept = np.vstack([kept, cube[self.keeps(self.transform(cube))]])

@@ -20,15 +20,19 @@ def _within(x: Value, low: Value, high: Value, density: Value) -> Value:
     return np.where((x >= low) & (x <= high), density, 0)
 
 
-def _power_integral(index: Value, ratio: Value) -> Value:
-    """∫ x^index dx from 1 to `ratio`, exact through index = -1."""
-    k = np.where(np.abs(index + 1) < 1e-9, 1e-9, index + 1)
-    return np.expm1(k * np.log(ratio)) / k
+def _power_integral(index: Value, ratio: Value) -> tuple[Value, Value]:
+    """g and A, with ∫ x^index dx = ratio^g·A from 1 to `ratio`, exact through index = -1.
+
+    A is small, and the power can cancel against the density's before single precision overflows.
+    """
+    k = np.maximum(np.abs(index + 1), 1e-9)
+    return np.maximum(index + 1, 0), np.expm1(-k * np.log(ratio)) / -k
 
 
 def power_law(x: Value, index: Value, low: Value, high: Value) -> Value:
     """p(x) ∝ x^index on [low, high]."""
-    return _within(x, low, high, (x / low) ** index / (low * _power_integral(index, high / low)))
+    growth, area = _power_integral(index, high / low)
+    return _within(x, low, high, (x / low) ** index * (high / low) ** -growth / (low * area))
 
 
 def normal(x: Value, mean: Value, sd: Value, low: Value, high: Value) -> Value:
@@ -137,6 +141,9 @@ def tapered_power_law(m: Value, index: Value, low: Value, width: Value, high: Va
 
     x = _progress(high, low, width)
     inside = _taper_ratio(_progress(m, low, width), x) * np.exp(-ln_factor(x)) / (width * x**2)
-    area = width * np.exp(ln_factor(1.0)) + top * _power_integral(index, high / top)
-    shape = np.where(high >= top, taper(m, low, width) / area, inside)
-    return np.where(m >= low, (m / top) ** index * shape, 0)
+    # The area is divided by (high/top)^growth, which is 1/(1 - growth·above).
+    growth, above = _power_integral(index, high / top)
+    below = width * np.exp(ln_factor(1.0))
+    area = below + above * (top - below * growth)
+    shape = np.where(high >= top, taper(m, low, width) / area, inside * (high / top) ** growth)
+    return np.where(m >= low, (m / top) ** index * (high / top) ** -growth * shape, 0)

@@ -117,7 +117,7 @@ def contrast(base: Result, other: Result) -> str:
 def _cause(base: Result, other: Result, changed: list[str]) -> str:
     counts = [len(each.p_astro) for each in (base, other)]
     words = {
-        "events": f"{counts[1]} events instead of {counts[0]}"
+        "events": f"{counts[1]} event{'s' * (counts[1] > 1)} instead of {counts[0]}"
         if counts[0] != counts[1]
         else "other events",
         "weighting by p_astro": "events weighted by p_astro"

@@ -1,6 +1,7 @@
 """Sample one analysis's hyper-posterior. Every MPI rank runs this."""
 
 from gwcensus.config.analysis import Sampler
+from gwcensus.errors import InputError
 from gwcensus.inference.checkpoint import Checkpoint
 from gwcensus.inference.ranks import Team, run_team
 from gwcensus.inference.sampler import sample
@@ -25,8 +26,11 @@ def run(job: Job) -> None:
         interval = job.surroundings["checkpoint_seconds"]
         checkpoint = Checkpoint(job.path(layout.CHECKPOINT), job.stamp.digest, interval)
         seed = derive_seed(job.settings["seed"], "sample")
-        posterior = sample(team, settings, seed, checkpoint, report)
-        team.worker.likelihood.check_posterior(posterior.values)
+        try:
+            posterior = sample(team, settings, seed, checkpoint, report)
+            team.worker.likelihood.check_posterior(posterior.values)
+        except InputError as error:
+            raise InputError(f"analyses.{job.stamp.name}: {error}") from None
         posterior.save(job.output)
         checkpoint.path.unlink(missing_ok=True)
 
