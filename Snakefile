@@ -26,7 +26,7 @@ rule all:
     """Every result, figure and the report."""
     default_target: True
     input:
-        jobs.outputs("reweight", "selection", "sample", "figures"),
+        jobs.outputs("cosmology", "reweight", "selection", "sample", "figures"),
         expand(rules.update_events.output, name=jobs.names("update")),
         rules.write_report.output,
 

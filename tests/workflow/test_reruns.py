@@ -183,10 +183,23 @@ def test_a_target_is_made_although_a_setting_was_changed_back(project, finished)
     assert project.results() == finished.results()
 
 
-def test_a_forced_job_reaches_those_after_it(project):
-    assert project.dry_run("--forcerun", "sample_population") >= BOTH | FIRST
-    project.run(POSTERIOR, "--force")
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        (["--forcerun", "sample_population"], BOTH | FIRST),
+        (["--forcerun", "results/first/p_astro.csv"], {"update/first"} | SHOWN),
+        (["--force", "results/report.html"], {"report/all"}),
+        (["--forceall", "work/events/GW1.h5"], {"cosmology/table", "reweight/GW1"}),
+    ],
+)
+def test_forcing_reaches_just_those_jobs_and_the_ones_after(project, options, expected):
+    assert misdated(project).dry_run(*options) == expected
+
+
+def test_a_forced_fit_takes_its_old_results_away(project):
+    project.run(POSTERIOR, "--forcerun", "sample_population")
     assert project.stale() == BOTH - {"sample/both"}
+    assert [path.name for path in (project.folder / "results").iterdir()] == ["first"]
 
 
 def test_a_fit_on_two_ranks_leaves_standard_input_alone(project):
@@ -276,6 +289,7 @@ def test_under_conda_stamps_hold_the_pinned_versions():
     [
         "np.loadtxt(Path(__file__).parent / 'tables' / f'offset_{1}.txt')",
         "np.loadtxt('config/tables/offset_1.txt')",
+        "__import__(f'tables.offset_{1}').offset_1.OFFSET",
         "h5py.File(Path(__file__).parent / 'tables' / 'offset.h5')['offset'][()]",
     ],
 )
@@ -288,6 +302,7 @@ def test_a_file_that_a_model_reads_is_watched(tmp_path, monkeypatch, reading):
 
     def stamps(offset):
         (tables / "offset_1.txt").write_text(str(offset))
+        (tables / "offset_1.py").write_text(f"OFFSET = {10**offset}")
         with h5py.File(tables / "offset.h5", "w") as file:
             file["offset"] = offset
         return project.plan().stamps

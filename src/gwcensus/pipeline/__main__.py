@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from gwcensus.errors import InputError
-from gwcensus.pipeline import takeover, versions
+from gwcensus.pipeline import layout, takeover, versions
 from gwcensus.pipeline.job import Job
 from gwcensus.pipeline.terminal.logs import ERROR
 
@@ -31,7 +31,7 @@ def main() -> None:
     kind, code = job.stamp.kind, job.stamp.code
     takeover.exit_if_replaced(job.folder)
     takeover.watch_owner(job.folder)
-    job.begin()
+    job.path(layout.RECEIPT).unlink(missing_ok=True)
     try:
         versions.check_running(code, job.surroundings["source"], job.surroundings["conda"])
         importlib.import_module(f"gwcensus.pipeline.steps.{kind}").run(job)

@@ -125,21 +125,6 @@ class Job:
         files = sorted(path.relative_to(self.folder).as_posix() for path in made | {self.output})
         write_text(self.path(layout.RECEIPT), "\n".join([self.stamp.digest, machine, *files]))
 
-    def begin(self) -> None:
-        """Withdraw the receipt. A job that was forced may give other numbers under the same stamp,
-        so it also withdraws those of the jobs after it."""
-        jobs = {(self.stamp.kind, self.stamp.name)}
-        if self.surroundings.get("forced"):
-            needs = json.loads((self.folder / layout.PLAN).read_bytes())["needs"]
-            for kind in layout.OUTPUTS:  # in the order in which they run
-                jobs |= {
-                    (kind, name)
-                    for name, needed in needs.get(kind, {}).items()
-                    if any((k, n) in jobs for k, names in needed.items() for n in names)
-                }
-        for kind, name in jobs:
-            (self.folder / layout.RECEIPT.format(kind=kind, name=name)).unlink(missing_ok=True)
-
     def input(self, kind: str, name: str | None = None) -> Path:
         """The output of a job that this one needs; by default, of the only one of its kind."""
         name = name or next(iter(self.stamp.needs[kind]))

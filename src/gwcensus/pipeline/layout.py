@@ -37,7 +37,7 @@ OUTPUTS = {
     "mocks": "work/mocks/{name}.npz",
     "calibration": "results/calibration/calibration.json",
 }
-"""The main output of each kind of job. A job needs only kinds that come before its own."""
+"""The main output of each kind of job."""
 RESULTS = {
     "update": ["results/{name}"],
     "figures": ["results/figures"],

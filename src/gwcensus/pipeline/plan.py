@@ -21,6 +21,9 @@ from gwcensus.pipeline.job import Stamp
 from gwcensus.pipeline.versions import code_versions, model_libraries, source_digest
 from gwcensus.seeds import derive_seed
 
+Key = tuple[str, str]
+"""A job's kind and name."""
+
 
 @dataclass
 class Plan:
@@ -35,12 +38,29 @@ class Plan:
     surroundings: dict[str, Any] = field(default_factory=dict)
     project: dict[str, Any] = field(default_factory=dict)
     """The `config` after any overrides, and the `events` in use: what an archive records."""
-    stamps: dict[tuple[str, str], Stamp] = field(default_factory=dict)
-    """By kind and name. Each is written to a file of its own, and `load` leaves them there."""
+    stamps: dict[Key, Stamp] = field(default_factory=dict)
+    """Each comes after those that it needs. They have files of their own, which `load` leaves."""
 
     @classmethod
     def load(cls, folder: Path) -> Self:
         return cls(**json.loads((folder / layout.PLAN).read_bytes()))
+
+    def needed_by(self, kind: str, name: str) -> set[Key]:
+        return {(k, n) for k, names in self.needs[kind][name].items() for n in names}
+
+    def with_earlier(self, jobs: set[Key]) -> set[Key]:
+        """These jobs, and all that they rest on."""
+        found = set(jobs)
+        for key in reversed(self.stamps):
+            found |= self.needed_by(*key) if key in found else set()
+        return found
+
+    def with_later(self, jobs: set[Key]) -> set[Key]:
+        """These jobs, and all that rest on them."""
+        found = set(jobs)
+        for key in self.stamps:
+            found |= {key} if found & self.needed_by(*key) else set()
+        return found
 
     def write(self, folder: Path) -> None:
         for stamp in self.stamps.values():

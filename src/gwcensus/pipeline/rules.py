@@ -19,8 +19,9 @@ from gwcensus.files import replacing, write_text
 from gwcensus.pipeline import layout, takeover
 from gwcensus.pipeline.archive.reproduce import draft_reproduction
 from gwcensus.pipeline.cores import ranks_each
+from gwcensus.pipeline.forcing import forced_jobs
 from gwcensus.pipeline.job import Job
-from gwcensus.pipeline.plan import Plan, draft_plan
+from gwcensus.pipeline.plan import Key, Plan, draft_plan
 
 CONFIGFILE_VARIABLE = "GWCENSUS_CONFIGFILE"
 """How `gwcensus run` names its configuration, which Snakemake would otherwise parse first."""
@@ -74,7 +75,6 @@ class Jobs:
 
     def __init__(self, workflow: Any) -> None:
         self._workflow = workflow
-        self._settled: dict[tuple[str, str], bool] = {}
         # A module's `prefix` moves the project folder.
         self._folder = folder = Path(workflow.modifier.path_modifier.replace_prefix("work")).parent
         self._conda = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
@@ -110,31 +110,29 @@ class Jobs:
         except InputError as error:
             sys.exit(str(error))
         plan.surroundings["slurm"] = workflow.executor_plugin.name == "slurm"
-        plan.surroundings["forced"] = self._forced
         plan.write(folder)
-        if moved := takeover.retire(folder, list(plan.stamps.values())):
+        forced = [plan.stamps[key] for key in self._forced]
+        if moved := takeover.retire(folder, list(plan.stamps.values()), forced):
             print(f"Results that no longer hold are now in {moved.absolute()}", file=sys.stderr)
         workflow.iocache.clear()
         if self._conda:
             _lend_package(folder / "work/site")
         return False
 
-    @property
-    def _forced(self) -> bool:
-        dag = self._workflow.dag_settings
-        return bool(dag.forcerun or dag.forcetargets or dag.forceall)
+    @cached_property
+    def _forced(self) -> set[Key]:
+        return forced_jobs(self._workflow, self._folder, self._plan)
 
-    def _is_current(self, kind: str, name: str) -> bool:
-        planned = self._plan.stamps.get((kind, name))
-        return bool(planned and Job(self._folder, planned).is_current)
+    @cached_property
+    def _current(self) -> set[Key]:
+        """As the run begins."""
+        stamps = self._plan.stamps
+        return {key for key in stamps if Job(self._folder, stamps[key]).is_current} - self._forced
 
-    def _is_settled(self, kind: str, name: str) -> bool:
-        """Whether a job and all those before it are current."""
-        if (kind, name) not in self._settled:
-            before = ((k, n) for k, names in self._plan.needs[kind][name].items() for n in names)
-            settled = self._is_current(kind, name) and all(self._is_settled(*b) for b in before)
-            self._settled[kind, name] = settled
-        return self._settled[kind, name]
+    @cached_property
+    def _unsettled(self) -> set[Key]:
+        """The jobs that are not current, and those that rest on one."""
+        return self._plan.with_later(self._plan.stamps.keys() - self._current)
 
     @cached_property
     def _changed(self) -> str:
@@ -159,18 +157,16 @@ class Jobs:
             if name not in self._plan.needs.get(kind, ()):
                 sys.exit(f"the configuration has no {kind} job '{name}'; check the target.")
             stamp = layout.STAMP.format(kind=kind, name=name)
-            current = self._is_current(kind, name)
+            current = (kind, name) in self._current
             if looks_only and not (current and (self._folder / stamp).exists()):
                 stamp, current = self._changed, False
-            # The receipt outranks time stamps, but what is forced must reach the jobs after it.
-            spared = current and not self._forced
-            mark = ancient if spared else str
-            return {"stamp": ancient(stamp) if current else stamp} | {
+            mark = ancient if current else str  # the receipt outranks time stamps
+            return {"stamp": mark(stamp)} | {
                 f"{k}_outputs": [
                     mark(layout.OUTPUTS[k].format(name=n))
                     for n in names
                     # Behind an ancient input that is made again, Snakemake overlooks missing files.
-                    if not spared or self._is_settled(k, n)
+                    if not (current and (k, n) in self._unsettled)
                 ]
                 for k, names in self._plan.needs[kind][name].items()
             }
@@ -189,7 +185,7 @@ class Jobs:
         plan, dag = self._plan, self._workflow.dag_settings
         if not plan.stamps or dag.targets or dag.until:  # then they may not all run
             return {}
-        due = [name for name in plan.costs if not self._is_current("sample", name)]
+        due = [name for name in plan.costs if ("sample", name) not in self._current]
         cores = self._workflow.resource_settings.cores or 1
         return dict.fromkeys(due, ranks_each([plan.costs[name] for name in due], cores))
 

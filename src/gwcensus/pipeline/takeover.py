@@ -10,6 +10,7 @@ import time
 import uuid
 from contextlib import suppress
 from functools import cache
+from itertools import product
 from pathlib import Path
 from typing import BinaryIO
 
@@ -69,8 +70,10 @@ def watch_owner(folder: Path) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def retire(folder: Path, stamps: list[Stamp]) -> Path | None:
-    """Make Snakemake redo every job that is not current; return where old results went, if any."""
+def retire(folder: Path, stamps: list[Stamp], forced: list[Stamp]) -> Path | None:
+    """Make Snakemake redo every job that is forced or not current; return where results went."""
+    for stamp, state in product(forced, (layout.RECEIPT, layout.CHECKPOINT)):
+        Job(folder, stamp).path(state).unlink(missing_ok=True)
     jobs = [Job(folder, stamp) for stamp in stamps]
     current = [job for job in jobs if job.is_current]
     stale = [job for job in jobs if not job.is_current]

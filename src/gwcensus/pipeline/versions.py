@@ -148,7 +148,8 @@ def companions(model: Path) -> list[Path]:
     code = _model_reach(model)[0]
     opened = {path for file in code for path in OPENED[str(file)] if _is_data(path, model)}
     named = {path for file in code for path in _named(file)}
-    data = {path.resolve() for path in filter(os.path.isfile, opened | named)}  # it never raises
+    # Unlike pathlib's, these never raise, and keep the name of a link.
+    data = {Path(os.path.normpath(path)) for path in filter(os.path.isfile, opened | named)}
     return sorted((code | data) - {model})
 
 
@@ -161,9 +162,11 @@ def _named(file: Path) -> set[Path]:
 
 def _is_data(path: Path, model: Path) -> bool:
     """Whether a file lies with the model or in the project, and is not a library's or a cache."""
-    homes = filter(path.is_relative_to, (model.parent, Path.cwd()))
-    shown = any(not re.search(r"(^|/)\.\w", path.relative_to(home).as_posix()) for home in homes)
-    return shown and "site-packages" not in path.parts and path.suffix not in (".py", ".pyc")
+    homes = [home for home in (model.parent, Path.cwd()) if path.is_relative_to(home)]
+    # Libraries keep their settings and caches in the hidden folders of the user's home.
+    hidden = homes[:1] == [Path.home()] and path.relative_to(homes[0]).parts[0].startswith(".")
+    installed = "site-packages" in path.parts or path.is_relative_to(_SOURCE / "gwcensus")
+    return bool(homes) and not (hidden or installed or path.suffix == ".pyc")
 
 
 def model_libraries(models: Iterable[Path]) -> dict[str, str]:

@@ -58,4 +58,4 @@ def run_file(file: Path) -> dict[str, Any]:
         for name in set(sys.modules) - before:
             home = str(file.parent / name.partition(".")[0])
             if str(getattr(sys.modules[name], "__file__", "")).startswith(home):
-                del sys.modules[name]
+                OPENED[str(file)].add(Path(str(sys.modules.pop(name).__file__)))
