@@ -56,7 +56,8 @@ def read_rows(
 
 
 def _is_comment(line: str) -> bool:
-    return bool(re.match(r"\s*#(?!N/A|[A-Z/0]+[!?])", line))  # but not a spreadsheet's #REF!
+    """A row that starts with a spreadsheet's mark for a failed formula is not one."""
+    return bool(re.match(r"\s*#(?!N/A|(REF|VALUE|DIV/0|NUM|NULL)!|NAME\?)", line))
 
 
 def _tidy(line: str, delimiter: str) -> str:

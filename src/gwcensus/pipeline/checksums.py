@@ -8,8 +8,8 @@ from typing import Any
 
 from gwcensus.errors import InputError
 from gwcensus.files import checksum, write_text
+from gwcensus.pipeline.companions import companions
 from gwcensus.pipeline.job import file_key, with_files
-from gwcensus.pipeline.versions import companions
 
 REMEMBERED = Path("work/checksums.json")
 SETTLED_SECONDS = 2

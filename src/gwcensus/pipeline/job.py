@@ -48,7 +48,7 @@ class Receipt(NamedTuple):
     digest: str
     machine: str
     files: list[str]
-    """What the job made, relative to the project folder."""
+    """What the job left in results/, relative to the project folder."""
 
     @classmethod
     def load(cls, folder: Path, kind: str, name: str) -> Self:
@@ -117,12 +117,13 @@ class Job:
     @property
     def is_current(self) -> bool:
         digest, _, files = self.receipt
-        return digest == self.stamp.digest and all((self.folder / f).exists() for f in files)
+        made = (self.output, *(self.folder / file for file in files))
+        return digest == self.stamp.digest and all(map(Path.exists, made))
 
     def finish(self, machine: str = "") -> None:
         """Leave the receipt."""
         made = {path for top in self.results for path in (top, *top.rglob("[!.]*"))}
-        files = sorted(path.relative_to(self.folder).as_posix() for path in made | {self.output})
+        files = sorted(path.relative_to(self.folder).as_posix() for path in made)
         write_text(self.path(layout.RECEIPT), "\n".join([self.stamp.digest, machine, *files]))
 
     def input(self, kind: str, name: str | None = None) -> Path:

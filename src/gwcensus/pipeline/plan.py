@@ -52,14 +52,16 @@ class Plan:
         """These jobs, and all that they rest on."""
         found = set(jobs)
         for key in reversed(self.stamps):
-            found |= self.needed_by(*key) if key in found else set()
+            if key in found:
+                found |= self.needed_by(*key)
         return found
 
     def with_later(self, jobs: set[Key]) -> set[Key]:
         """These jobs, and all that rest on them."""
         found = set(jobs)
         for key in self.stamps:
-            found |= {key} if found & self.needed_by(*key) else set()
+            if found & self.needed_by(*key):
+                found.add(key)
         return found
 
     def write(self, folder: Path) -> None:

@@ -1,19 +1,17 @@
-"""Which code a job runs, found by following its imports."""
+"""The versions of the code and libraries that a job runs, and of the machine."""
 
-import ast
 import hashlib
-import os
 import platform
 import re
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import cache
 from importlib.metadata import packages_distributions, version
 from pathlib import Path
 
 from gwcensus.errors import InputError
 from gwcensus.pipeline import layout
-from gwcensus.population.user_code import OPENED
+from gwcensus.pipeline.imports import model_reach, module_files, reach
 
 _SOURCE = Path(__file__).parents[2]
 
@@ -29,50 +27,11 @@ _CONDA_NAMES = {
 }
 
 
-def _files(module: str, root: Path) -> set[Path]:
-    """The source files under a folder that importing a module runs, its packages' included."""
-    parts = module.split(".")
-    bases = (root.joinpath(*parts[: i + 1]) for i in range(len(parts)))
-    return {p for base in bases for p in (Path(f"{base}.py"), base / "__init__.py") if p.is_file()}
-
-
-@cache
-def _parse(source: bytes) -> tuple[set[str], set[str]]:
-    """Every name that could be a module which the source imports anywhere, and all its strings."""
-    modules, strings = set(), set()
-    for node in ast.walk(ast.parse(source)):
-        if isinstance(node, ast.Import):
-            modules |= {alias.name for alias in node.names}
-        elif isinstance(node, ast.ImportFrom):
-            start = "." * node.level + (f"{node.module}." if node.module else "")
-            modules |= {start + alias.name for alias in node.names}
-        elif isinstance(node, ast.Constant) and isinstance(node.value, str):
-            strings.add(node.value)
-    return modules, strings
-
-
-def _reach(start: Path, find: Callable[[str], set[Path]]) -> tuple[set[Path], set[str]]:
-    """The files that one file reaches, and the packages for which `find` gives no files."""
-    pending, files, packages = [start], set(), set()
-    while pending:
-        if (file := pending.pop()) in files:
-            continue
-        files.add(file)
-        for module in _parse(file.read_bytes())[0]:
-            if level := len(module) - len(module.lstrip(".")):
-                pending += _files(module[level:], file.parents[level - 1])
-            elif found := find(module):
-                pending += found
-            else:
-                packages.add(module.partition(".")[0])
-    return files, packages
-
-
 @cache
 def _own_files(module: str) -> set[Path]:
     # The package's top file only offers names to users, and would reach everything.
     inside = module.startswith("gwcensus.")
-    return _files(module, _SOURCE) - {_SOURCE / "gwcensus/__init__.py"} if inside else set()
+    return module_files(module, _SOURCE) - {_SOURCE / "gwcensus/__init__.py"} if inside else set()
 
 
 def _digest(files: Iterable[Path]) -> str:
@@ -82,7 +41,7 @@ def _digest(files: Iterable[Path]) -> str:
 @cache
 def _step(kind: str) -> tuple[str, list[str]]:
     """A digest of the package's files that one kind of job reaches, and the libraries they use."""
-    files, packages = _reach(_SOURCE / f"gwcensus/pipeline/steps/{kind}.py", _own_files)
+    files, packages = reach(_SOURCE / f"gwcensus/pipeline/steps/{kind}.py", _own_files)
     templates = {path for file in files for path in file.parent.glob("templates/*")}
     libraries = {library for name in packages for library in LIBRARIES.get(name, ())}
     return _digest(files | templates), sorted(libraries)
@@ -129,49 +88,9 @@ def check_running(code: dict[str, str], source: str, conda: bool) -> None:
             )
 
 
-def _model_reach(model: Path) -> tuple[set[Path], set[str]]:
-    def find(module: str) -> set[Path]:
-        # Checking the model has run it, so what it imports from further away is loaded.
-        top = module.partition(".")[0]
-        origin = getattr(sys.modules.get(top), "__file__", None)
-        if top == "gwcensus" or top in sys.stdlib_module_names:
-            return set()
-        if not origin or "site-packages" in (file := Path(origin).resolve()).parts:
-            return _files(module, model.parent)
-        return _files(module, model.parent) or _files(module, file.parents[file.stem != top])
-
-    return _reach(model, find)
-
-
-def companions(model: Path) -> list[Path]:
-    """The user's files that a model imports, that it has opened, or that it names in strings."""
-    code = _model_reach(model)[0]
-    opened = {path for file in code for path in OPENED[str(file)] if _is_data(path, model)}
-    named = {path for file in code for path in _named(file)}
-    # Unlike pathlib's, these never raise, and keep the name of a link.
-    data = {Path(os.path.normpath(path)) for path in filter(os.path.isfile, opened | named)}
-    return sorted((code | data) - {model})
-
-
-def _named(file: Path) -> set[Path]:
-    """Where a file's strings lead, alone or after a folder's name; HDF5 opens files unseen."""
-    texts = _parse(file.read_bytes())[1]
-    paths = {file.parent / text for text in texts}
-    return paths | {path / text for path in filter(os.path.isdir, paths) for text in texts}
-
-
-def _is_data(path: Path, model: Path) -> bool:
-    """Whether a file lies with the model or in the project, and is not a library's or a cache."""
-    homes = [home for home in (model.parent, Path.cwd()) if path.is_relative_to(home)]
-    # Libraries keep their settings and caches in the hidden folders of the user's home.
-    hidden = homes[:1] == [Path.home()] and path.relative_to(homes[0]).parts[0].startswith(".")
-    installed = "site-packages" in path.parts or path.is_relative_to(_SOURCE / "gwcensus")
-    return bool(homes) and not (hidden or installed or path.suffix == ".pyc")
-
-
 def model_libraries(models: Iterable[Path]) -> dict[str, str]:
     """The versions of the installed libraries that the user's models import."""
-    names = {name for model in models for name in _model_reach(model)[1]}
+    names = {name for model in models for name in model_reach(model)[1]}
     names -= {"gwcensus", *sys.stdlib_module_names}
     libraries = (LIBRARIES.get(name) or packages_distributions().get(name, ()) for name in names)
     return {library: installed(library) for each in libraries for library in each}

@@ -2,9 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
 from importlib.metadata import version
-from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -15,8 +13,8 @@ from gwcensus.outputs.store import write_results
 from gwcensus.pipeline import layout
 from gwcensus.pipeline.analysis import Analysis
 from gwcensus.pipeline.job import Job
+from gwcensus.pipeline.notes import notes
 from gwcensus.population.cosmology import Cosmology
-from gwcensus.population.reach import mass_reach
 from gwcensus.seeds import derive_seed
 from gwcensus.updates.draws import Universe
 from gwcensus.updates.findings import find
@@ -74,7 +72,7 @@ def _about(job: Job, analysis: Analysis, universe: Universe) -> dict[str, Any]:
         "versions": job.stamp.code
         | {"gwcensus": version("gwcensus"), "code": job.stamp.code["gwcensus"]},
         "data": _data(job),
-        "notes": list(_notes(analysis)),
+        "notes": list(notes(analysis)),
     }
 
 
@@ -96,29 +94,3 @@ def _data(job: Job) -> dict[str, str]:
         name: hashlib.sha256(json.dumps(part).encode()).hexdigest()[:12]
         for name, part in parts.items()
     }
-
-
-def _notes(analysis: Analysis) -> Iterator[str]:
-    if threshold := analysis.settings.snr_threshold:
-        yield (
-            f"Selection is simulated as a network SNR above {threshold:g} in stationary noise, "
-            "which only approximates what the searches found."
-        )
-    likelihood = analysis.likelihood
-    events, selection = likelihood.events, likelihood.selection
-    if outside := list(compress(events, likelihood.integrals(likelihood.reference)[:, 0] == 0)):
-        yield (
-            f"The reference population cannot produce {', '.join(outside)}, so ln evidence has an "
-            "arbitrary zero. Only its difference between analyses of the same data means anything."
-        )
-    if cut := [name for name, samples in events.items() if len(samples) < 0.9 * samples.drawn]:
-        yield (
-            f"Over a tenth of the samples of {', '.join(cut)} lie beyond `max_redshift`, where the "
-            "population is taken to have no sources."
-        )
-    reach, heaviest = mass_reach(likelihood.prior)[1], selection.columns["mass_1"].max()
-    if reach > 1.2 * heaviest and not selection.info.get("mass_range"):
-        yield (
-            f"The priors allow masses up to {reach:.0f}, but the heaviest found injection has "
-            f"{heaviest:.0f}. Heavier sources count as undetectable, which may overstate the rate."
-        )
