@@ -6,11 +6,11 @@ import numpy as np
 from common import HERE, last_json, row
 
 from gwcensus.config.analysis import PopulationChoice
-from gwcensus.population.grids import SPIN_RANGES
 from gwcensus.population.population import BUILT_IN, Population, factor
 from gwcensus.population.prior import Prior
 from gwcensus.population.reach import probes
-from gwcensus.population.samples import with_derived
+from gwcensus.sources.grids import SPIN_RANGES
+from gwcensus.sources.samples import with_derived
 
 
 def densities(peers, points=4):

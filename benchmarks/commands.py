@@ -11,11 +11,11 @@ import numpy as np
 from common import BIN, Project, best, last_json, row, run
 
 import gwcensus
-from gwcensus.inference.sampler import Posterior
+from gwcensus.likelihood.terms import Terms
+from gwcensus.samplers.nested import Posterior
 from gwcensus.updates.findings import MANY
 from gwcensus.updates.leave_one_out import leave_each_out
 from gwcensus.updates.monte_carlo import error_statistics, mean_weights
-from gwcensus.updates.terms import Terms
 
 COMMAND = BIN / "gwcensus"
 # A child inherits its parent's peak memory, so a small process stands between them.

@@ -12,12 +12,12 @@ import numpy as np
 
 import gwcensus
 from gwcensus.config.analysis import Sampler
-from gwcensus.inference.ranks import Team
-from gwcensus.inference.sampler import sample
-from gwcensus.inference.walk import Walker
 from gwcensus.pipeline import layout
-from gwcensus.population.cosmology import Cosmology
-from gwcensus.population.samples import COORDINATES, Samples
+from gwcensus.samplers.nested import sample
+from gwcensus.samplers.ranks import Team
+from gwcensus.samplers.walk import Walker
+from gwcensus.sources.cosmology import Cosmology
+from gwcensus.sources.samples import COORDINATES, Samples
 
 HERE = Path(__file__).parent
 BIN = Path(sys.executable).parent

@@ -34,9 +34,9 @@ def best_rate(work, count, repeats=3):
 def time_gwcensus():
     """The rate, and sources for the others: the found injections, at random angles."""
     from gwcensus.config.selection import Simulation
-    from gwcensus.population.cosmology import Cosmology
     from gwcensus.selection.simulation import simulate
     from gwcensus.selection.snr_table import SnrTable
+    from gwcensus.sources.cosmology import Cosmology
 
     settings, cosmology = Simulation(draws=DRAWS, shards=1), Cosmology.tabulate()
     table = SnrTable.tabulate(settings)

@@ -8,9 +8,9 @@ import numpy as np
 from dynesty.internal_samplers import generic_random_walk
 
 from gwcensus.config.analysis import Sampler
-from gwcensus.inference.ranks import Team
-from gwcensus.inference.sampler import sample
-from gwcensus.inference.walk import Walker
+from gwcensus.samplers.nested import sample
+from gwcensus.samplers.ranks import Team
+from gwcensus.samplers.walk import Walker
 
 NLIVE = 200
 

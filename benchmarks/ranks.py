@@ -19,9 +19,9 @@ from common import best
 
 import gwcensus
 from gwcensus.config.analysis import Sampler
-from gwcensus.inference.ranks import run_team
-from gwcensus.inference.sampler import sample
-from gwcensus.inference.walk import Walker
+from gwcensus.samplers.nested import sample
+from gwcensus.samplers.ranks import run_team
+from gwcensus.samplers.walk import Walker
 
 
 def evaluate_all(walker, cubes):

@@ -5,7 +5,6 @@ channels:
 dependencies:
   - python 3.12.*
   - astropy-base ==8.0.1
-  - corner ==2.3.0
   - dynesty ==3.1.0
   - llvmlite ==0.50.0
   - matplotlib-base ==3.11.2
@@ -24,5 +23,7 @@ dependencies:
   - pyyaml >=6
   - requests >=2.32
   - rich >=14
+  - ruamel.yaml >=0.18.10
+  - threadpoolctl >=3.5
   - tqdm >=4.67
   - urllib3 >=2

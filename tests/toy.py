@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from gwcensus.config.analysis import PopulationChoice
-from gwcensus.inference.likelihood import Likelihood
+from gwcensus.likelihood.likelihood import Likelihood
 from gwcensus.population.fixed import fixed_population
 from gwcensus.population.population import Population
 from gwcensus.population.prior import Prior
-from gwcensus.population.samples import Samples
+from gwcensus.sources.samples import Samples
 
 # Two free parameters, so that a grid gives the posterior.
 SIMPLE = {"mass": "truncated_power_law", "spin": "none"}

@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, Any
 from gwcensus.errors import InputError
 
 if TYPE_CHECKING:
-    from gwcensus.outputs.result import Result
     from gwcensus.pipeline.analysis import Analysis
     from gwcensus.pipeline.scoring import score
     from gwcensus.population.model import model
+    from gwcensus.results.result import Result
 
 __all__ = ["Analysis", "InputError", "Result", "model", "score"]
 
 _HOMES = {
     "Analysis": "pipeline.analysis",
-    "Result": "outputs.result",
+    "Result": "results.result",
     "model": "population.model",
     "score": "pipeline.scoring",
 }

@@ -7,11 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gwcensus.catalog.event import PRIORS, Event
-from gwcensus.catalog.readers.posterior import Posterior
+from gwcensus.catalog.readers.stored import StoredSamples
 from gwcensus.catalog.reweight import reweight
 from gwcensus.errors import InputError
-from gwcensus.population.cosmology import Cosmology
-from gwcensus.population.samples import effective_count
+from gwcensus.sources.cosmology import Cosmology
+from gwcensus.sources.samples import effective_count
 
 N = 60_000
 Z = np.linspace(1e-3, 1.2, 1500)
@@ -61,7 +61,7 @@ def check_recovery(mass, distance, spin, seed, cosmology, truth, drop=None):
     stored.pop(drop, None)
     named = "isotropic" if spin == "projected" else spin
     event = Event("x", mass_prior=mass, distance_prior=distance, spin_prior=named)
-    samples = reweight(Posterior("test", stored), event, cosmology, seed + 1)
+    samples = reweight(StoredSamples("test", stored), event, cosmology, seed + 1)
 
     m1, q, z = (samples.columns[name] for name in ("mass_1", "mass_ratio", "redshift"))
     inside = samples.subset((m1 * q > LOW) & (m1 < HIGH) & (z < FARTHEST))
@@ -106,7 +106,7 @@ def test_planck15_priors_reweight_to_another_cosmology(other, mass, distance):
 def test_source_frame_masses_keep_their_measured_values_in_another_cosmology(other, binary):
     stored = {k: binary[k] for k in ("mass_1_source", "mass_2_source", "luminosity_distance")}
     event = Event("x", mass_prior="source_flat", distance_prior="comoving")
-    theta = reweight(Posterior("test", stored), event, other[0], 1).columns
+    theta = reweight(StoredSamples("test", stored), event, other[0], 1).columns
     z = theta["redshift"]
     np.testing.assert_allclose(theta["mass_1"] * (1 + z), binary["mass_1"], rtol=1e-5)
     np.testing.assert_allclose(
@@ -115,7 +115,9 @@ def test_source_frame_masses_keep_their_measured_values_in_another_cosmology(oth
 
     del stored["luminosity_distance"]
     with pytest.raises(InputError, match="no distances"):
-        reweight(Posterior("test", stored | {"redshift": binary["redshift"]}), event, other[0], 1)
+        reweight(
+            StoredSamples("test", stored | {"redshift": binary["redshift"]}), event, other[0], 1
+        )
 
 
 def test_completion_respects_a_low_spin_prior(cosmology):
@@ -124,7 +126,7 @@ def test_completion_respects_a_low_spin_prior(cosmology):
     stored |= {name: 0.05 * s for name, s in draw_spins("projected", 1, rng).items()}
     event = Event("x", mass_prior="source_flat", distance_prior="comoving", spin_prior="isotropic")
     theta = reweight(
-        Posterior("test", stored, spin_limits=(0.05, 0.05)), event, cosmology, 2
+        StoredSamples("test", stored, spin_limits=(0.05, 0.05)), event, cosmology, 2
     ).columns
     assert_uniform(theta["a_1"] / 0.05, np.ones(N))
     assert_uniform((1 + theta["cos_tilt_2"]) / 2, np.ones(N))
@@ -135,4 +137,4 @@ def test_flat_chi_eff_is_refused_for_precessing_spins(cosmology, binary):
         "x", mass_prior="source_flat", distance_prior="comoving", spin_prior="flat_chi_eff"
     )
     with pytest.raises(InputError, match="precess"):
-        reweight(Posterior("test", binary), event, cosmology, 1)
+        reweight(StoredSamples("test", binary), event, cosmology, 1)

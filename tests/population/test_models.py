@@ -10,8 +10,8 @@ from toy import prior_of
 from gwcensus.population import spin
 from gwcensus.population.mass import NARROWEST
 from gwcensus.population.population import BUILT_IN, factor
-from gwcensus.population.samples import chi_eff
 from gwcensus.population.shapes import beta_shapes
+from gwcensus.sources.samples import chi_eff
 
 
 def points_of(prior):

@@ -11,10 +11,10 @@ from scipy import stats
 from gwcensus.config.selection import Simulation
 from gwcensus.errors import InputError
 from gwcensus.population import reference
-from gwcensus.population.samples import effective_count
 from gwcensus.selection import kernel
 from gwcensus.selection.simulation import merge, plan_survey, simulate
 from gwcensus.selection.snr_table import SnrTable
+from gwcensus.sources.samples import effective_count
 
 EARLY = {"curve": "aLIGOEarlyHighSensitivityP1200087"}
 MID = {"curve": "aLIGOMidLowSensitivityP1200087"}

@@ -8,14 +8,14 @@ from scipy import stats
 from toy import SIMPLE, SIMPLE_PRIORS, direct, grid_posterior, prior_of, toy_likelihood, without
 
 from gwcensus.config.project import default_classes
+from gwcensus.likelihood.terms import Terms
 from gwcensus.population.fixed import fixed_population
-from gwcensus.population.samples import Samples, quantiles
+from gwcensus.sources.samples import Samples, quantiles
 from gwcensus.updates.candidate import score_candidate
 from gwcensus.updates.draws import Universe
 from gwcensus.updates.findings import find
 from gwcensus.updates.monte_carlo import error_statistics, mean_weights
 from gwcensus.updates.psis import smooth
-from gwcensus.updates.terms import Terms
 
 
 def posterior_of(likelihood, count=3000):

@@ -14,10 +14,10 @@ from scipy.special import softmax
 from gwcensus import InputError
 from gwcensus.config.calibration import Calibration
 from gwcensus.config.project import load_config
-from gwcensus.inference.walk import Walker
 from gwcensus.pipeline import layout
 from gwcensus.pipeline.plan import draft_plan
-from gwcensus.population.grids import lattice
+from gwcensus.samplers.walk import Walker
+from gwcensus.sources.grids import lattice
 from gwcensus.validation.importance import sample_posteriors
 from gwcensus.validation.scores import coverage, reliability
 from gwcensus.validation.trials import Trials

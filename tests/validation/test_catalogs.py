@@ -5,7 +5,7 @@ import pytest
 from scipy import integrate, stats
 
 from gwcensus.population.fixed import fixed_population
-from gwcensus.population.samples import COORDINATES
+from gwcensus.sources.samples import COORDINATES
 from gwcensus.updates.draws import Universe
 from gwcensus.validation.measurement import SCATTER, WIDTHS
 from gwcensus.validation.search import Search, draw_noise, noise_density, signal_share

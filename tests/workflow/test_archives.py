@@ -10,12 +10,12 @@ import pytest
 from workflow.miniature import BIN, Project, call
 
 from gwcensus.errors import InputError
-from gwcensus.outputs.diff import Difference, describe
-from gwcensus.outputs.result import Result
 from gwcensus.pipeline.archive import format as archive_format
 from gwcensus.pipeline.archive.contents import write_archive
 from gwcensus.pipeline.archive.reproduce import set_up
 from gwcensus.pipeline.archive.verdict import verdict
+from gwcensus.results.diff import Difference, describe
+from gwcensus.results.result import Result
 
 VERSION_1 = Path(__file__).with_name("archive-v1.zip")
 """The miniature project's analysis `both`, without its figures and larger arrays."""

@@ -8,8 +8,8 @@ import psutil
 import pytest
 from workflow.miniature import signal_all, wait_for
 
-from gwcensus.inference.checkpoint import Checkpoint
 from gwcensus.pipeline import layout
+from gwcensus.samplers.checkpoint import Checkpoint
 
 POSTERIOR = "work/posteriors/both.npz"
 

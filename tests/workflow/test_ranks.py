@@ -10,7 +10,7 @@ import signal, sys, time
 import psutil
 from mpi4py import MPI
 from gwcensus.errors import InputError
-from gwcensus.inference.ranks import run_team
+from gwcensus.samplers.ranks import run_team
 
 def reach(place):
     if (place, MPI.COMM_WORLD.rank) == {where}:

@@ -254,9 +254,9 @@ def source(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("file", "expected"),
     [
-        ("inference/walk.py", BOTH | FIRST),
+        ("samplers/walk.py", BOTH | FIRST),
         ("catalog/readers/plain.py", BOTH | FIRST | EVENTS),
-        ("outputs/report/templates/style.css", {"report/all"}),
+        ("report/templates/style.css", {"report/all"}),
         ("cli/project.py", set()),
     ],
 )

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from gwcensus.errors import InputError
-from gwcensus.population.samples import Columns, FloatArray
+from gwcensus.sources.samples import Columns, FloatArray
 
 MIN_SAMPLES = 10
 ROUNDING = 1e-6

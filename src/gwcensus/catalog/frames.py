@@ -6,8 +6,8 @@ import numpy as np
 
 from gwcensus.catalog.checks import check_varies
 from gwcensus.errors import InputError
-from gwcensus.population.cosmology import MAX_REDSHIFT, Cosmology
-from gwcensus.population.samples import Columns, FloatArray
+from gwcensus.sources.cosmology import MAX_REDSHIFT, Cosmology
+from gwcensus.sources.samples import Columns, FloatArray
 
 RELEASE_COSMOLOGY = "Planck15"
 """The cosmology behind published redshifts, source-frame masses and comoving priors."""

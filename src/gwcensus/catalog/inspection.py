@@ -9,8 +9,8 @@ from gwcensus.catalog.event import Event
 from gwcensus.catalog.readers import read_posterior
 from gwcensus.catalog.reweight import naming, reweight
 from gwcensus.population import reference
-from gwcensus.population.cosmology import Cosmology
-from gwcensus.population.samples import effective_count, quantiles, with_derived
+from gwcensus.sources.cosmology import Cosmology
+from gwcensus.sources.samples import effective_count, quantiles, with_derived
 
 
 def inspect(

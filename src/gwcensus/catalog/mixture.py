@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from gwcensus.population.samples import FloatArray
+from gwcensus.sources.samples import FloatArray
 
 ITERATIONS = 200
 RIDGE = 1e-4

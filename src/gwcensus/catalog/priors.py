@@ -4,20 +4,20 @@ import numpy as np
 
 from gwcensus.catalog.event import PRIORS, Event
 from gwcensus.catalog.frames import release_cosmology
-from gwcensus.catalog.readers.posterior import Posterior, Prior
+from gwcensus.catalog.readers.stored import SamplingPrior, StoredSamples
 from gwcensus.catalog.spins import SMALLEST_SPIN
 from gwcensus.errors import InputError, suggest
-from gwcensus.population.cosmology import Cosmology
-from gwcensus.population.samples import SPINS, Columns, FloatArray
+from gwcensus.sources.cosmology import Cosmology
+from gwcensus.sources.samples import SPINS, Columns, FloatArray
 
 
-def resolve(posterior: Posterior, event: Event, has_spins: bool) -> dict[str, Prior]:
+def resolve(posterior: StoredSamples, event: Event, has_spins: bool) -> dict[str, SamplingPrior]:
     """Each factor of the prior: the event's cell, else what the file fixes, else an error."""
     cells = {column: getattr(event, column) for column in PRIORS}
     if "prior" in posterior.columns:
         if named := [column for column, cell in cells.items() if cell]:
             raise InputError(f"it has its own prior column; leave {', '.join(named)} blank.")
-        return dict.fromkeys(PRIORS, Prior("tabulated", "the file's prior column"))
+        return dict.fromkeys(PRIORS, SamplingPrior("tabulated", "the file's prior column"))
 
     priors, problems = {}, []
     for column, cell in cells.items():
@@ -25,12 +25,12 @@ def resolve(posterior: Posterior, event: Event, has_spins: bool) -> dict[str, Pr
         if cell and cell not in PRIORS[column]:
             problems.append(f"there is no {column} '{cell}'. {suggest(cell, PRIORS[column])}")
         elif column == "spin_prior" and not has_spins:
-            priors[column] = Prior(None, "not needed, as no spin varies")
+            priors[column] = SamplingPrior(None, "not needed, as no spin varies")
         elif known and known.name and cell in (None, known.name):
             priors[column] = known
         elif cell:
             overruled = f", overruling {known.origin}" if known else ""
-            priors[column] = Prior(cell, f"set by the user{overruled}")
+            priors[column] = SamplingPrior(cell, f"set by the user{overruled}")
         else:
             cause = f"it cannot be named from {known.origin}" if known else "the file does not say"
             problems.append(

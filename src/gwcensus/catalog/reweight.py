@@ -12,12 +12,12 @@ from gwcensus.catalog.checks import checked
 from gwcensus.catalog.event import Event
 from gwcensus.catalog.frames import to_source_frame
 from gwcensus.catalog.readers import read_posterior
-from gwcensus.catalog.readers.posterior import Posterior
+from gwcensus.catalog.readers.stored import StoredSamples
 from gwcensus.catalog.spins import convert_spins
 from gwcensus.errors import InputError
 from gwcensus.files import checksum
-from gwcensus.population.cosmology import Cosmology
-from gwcensus.population.samples import Columns, Samples
+from gwcensus.sources.cosmology import Cosmology
+from gwcensus.sources.samples import Columns, Samples
 
 
 def prepare(path: Path, event: Event, cosmology: Cosmology, seed: int) -> Samples:
@@ -38,7 +38,7 @@ def naming(subject: str) -> Iterator[None]:
 
 
 @np.errstate(all="ignore")  # the weights are checked at the end
-def reweight(posterior: Posterior, event: Event, cosmology: Cosmology, seed: int) -> Samples:
+def reweight(posterior: StoredSamples, event: Event, cosmology: Cosmology, seed: int) -> Samples:
     """Convert stored samples to θ, and divide out their prior.
 
     A file's own weights become part of each term, and n stays the number of rows: the rows are

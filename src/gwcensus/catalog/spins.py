@@ -4,7 +4,7 @@ import numpy as np
 
 from gwcensus.catalog.checks import ROUNDING, is_fixed
 from gwcensus.errors import InputError
-from gwcensus.population.samples import Columns, FloatArray
+from gwcensus.sources.samples import Columns, FloatArray
 
 SMALLEST_SPIN = 1e-12
 """Stands in for an aligned component of exactly 0, whose logarithm is needed."""

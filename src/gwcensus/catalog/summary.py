@@ -17,8 +17,8 @@ from gwcensus.catalog.mixture import Mixture
 from gwcensus.catalog.reweight import prepare
 from gwcensus.errors import InputError
 from gwcensus.files import checksum, write_text
-from gwcensus.population.cosmology import Cosmology
-from gwcensus.population.samples import Columns, FloatArray, Samples, effective_count
+from gwcensus.sources.cosmology import Cosmology
+from gwcensus.sources.samples import Columns, FloatArray, Samples, effective_count
 
 VERSION = 1
 COMPONENTS = 10

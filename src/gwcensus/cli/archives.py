@@ -22,7 +22,7 @@ def diff(
 
     Each is a project folder, a folder in outdated/, or one analysis's folder in results/.
     """
-    from gwcensus.outputs.diff import describe
+    from gwcensus.results.diff import describe
 
     print("\n".join(describe(old, new)))
 

@@ -47,7 +47,7 @@ def inspect(
 ) -> None:
     """Show how a sample file is understood."""
     from gwcensus.catalog.inspection import inspect
-    from gwcensus.population.cosmology import Cosmology
+    from gwcensus.sources.cosmology import Cosmology
 
     show(
         inspect(file, Cosmology.tabulate(), label, mass_prior, distance_prior, spin_prior), as_json
@@ -67,7 +67,7 @@ def classify(
     from gwcensus.catalog.event import Event
     from gwcensus.catalog.reweight import prepare
     from gwcensus.config.project import default_classes
-    from gwcensus.population.cosmology import Cosmology
+    from gwcensus.sources.cosmology import Cosmology
     from gwcensus.updates.classes import class_populations, classify, evidences
 
     event = Event(
@@ -101,8 +101,8 @@ def summarise(
     from gwcensus.catalog.download import fetch
     from gwcensus.catalog.summary import summarise
     from gwcensus.catalog.table import read_events
-    from gwcensus.population.cosmology import Cosmology
     from gwcensus.seeds import derive_seed
+    from gwcensus.sources.cosmology import Cosmology
 
     rows, cosmology = {row.name: row for row in read_events(table)}, Cosmology.tabulate()
     for name in event or rows:

@@ -28,7 +28,7 @@ def probability(
     folder: Folder = Path(),
 ) -> None:
     """The probability that an event is real and lies in the ranges."""
-    from gwcensus.outputs.result import Result
+    from gwcensus.results.result import Result
 
     limits = {}
     for text in ranges or []:
@@ -61,8 +61,8 @@ def score(
     as_json: AsJson = False,
 ) -> None:
     """Update a new candidate's p_astro and posterior, with no new sampling."""
-    from gwcensus.outputs.format import notice, plain, read_summary, write_csv
     from gwcensus.pipeline.scoring import score
+    from gwcensus.results.format import notice, plain, read_summary, write_csv
 
     samples = read_summary(folder, analysis)["samples"]
     found = score(
@@ -88,8 +88,8 @@ def score(
 @app.command()
 def compare(first: str, second: str, folder: Folder = Path(), as_json: AsJson = False) -> None:
     """The Bayes factor and leave-one-out score of one analysis against another."""
-    from gwcensus.outputs.comparison import compare
-    from gwcensus.outputs.result import Result
+    from gwcensus.results.comparison import compare
+    from gwcensus.results.result import Result
 
     results = Result.load(folder, first), Result.load(folder, second)
     show(compare(*results) | {"notice": results[0].notice or None}, as_json)
@@ -105,7 +105,7 @@ def export(
     folder: Folder = Path(),
 ) -> None:
     """Write an analysis's posterior for other tools."""
-    from gwcensus.outputs.export import export
-    from gwcensus.outputs.result import Result
+    from gwcensus.results.export import export
+    from gwcensus.results.result import Result
 
     export(Result.load(folder, analysis), output)

@@ -58,7 +58,7 @@ def _kind(value: Any) -> str | None:
     return "<distribution>" if isinstance(value, dict | Distribution) else "<number>"
 
 
-Prior = Annotated[
+PriorSetting = Annotated[
     Annotated[float, Tag("<number>")] | Annotated[Distribution, Tag("<distribution>")],
     Discriminator(
         _kind,
@@ -79,7 +79,7 @@ def _match_keys(priors: dict[str, Any]) -> dict[str, Any]:
     return priors
 
 
-Priors = Annotated[dict[str, Prior], AfterValidator(_match_keys)]
+Priors = Annotated[dict[str, PriorSetting], AfterValidator(_match_keys)]
 
 
 def parse_priors(priors: dict[str, Any]) -> dict[str, float | Distribution]:

@@ -9,12 +9,12 @@ import numpy as np
 
 from gwcensus.config.analysis import AnalysisSettings
 from gwcensus.errors import InputError, suggest
-from gwcensus.inference.likelihood import Evaluation, Likelihood
+from gwcensus.likelihood.likelihood import Evaluation, Likelihood
 from gwcensus.pipeline import layout
 from gwcensus.pipeline.job import Job, planned
 from gwcensus.population.fixed import Fixed, fixed_population
 from gwcensus.population.prior import Prior
-from gwcensus.population.samples import Samples
+from gwcensus.sources.samples import Samples
 
 
 @dataclass(frozen=True)

@@ -7,20 +7,20 @@ from contextlib import contextmanager
 import numpy as np
 
 from gwcensus.catalog.event import Event
+from gwcensus.compiler.trace import Expr
 from gwcensus.config.analysis import AnalysisSettings
 from gwcensus.config.calibration import Calibration
 from gwcensus.config.project import Config
 from gwcensus.config.selection import Coverage
 from gwcensus.errors import InputError, suggest
-from gwcensus.inference.kernel.trace import Expr
 from gwcensus.population.checks import check_user_models
 from gwcensus.population.fixed import fixed_population
 from gwcensus.population.prior import Prior
 from gwcensus.population.reach import check_reach, mass_reach
 from gwcensus.population.reference import HIGH, LOW
-from gwcensus.population.samples import COORDINATES
 from gwcensus.selection.injections import file_coverage
 from gwcensus.selection.noise import inverse_psd
+from gwcensus.sources.samples import COORDINATES
 
 RESERVED = ("figures", "calibration")
 """Folders of results/ that are not analyses."""

@@ -7,10 +7,10 @@ import numpy as np
 from gwcensus.catalog.event import Event
 from gwcensus.catalog.reweight import prepare
 from gwcensus.errors import InputError
-from gwcensus.inference.sampler import Posterior
 from gwcensus.pipeline.analysis import Analysis, lacks, within
-from gwcensus.population.cosmology import Cosmology
+from gwcensus.samplers.nested import Posterior
 from gwcensus.seeds import derive_seed
+from gwcensus.sources.cosmology import Cosmology
 from gwcensus.updates.candidate import Score, score_candidate
 
 

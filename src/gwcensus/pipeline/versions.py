@@ -16,8 +16,7 @@ from gwcensus.pipeline.imports import model_reach, module_files, reach
 _SOURCE = Path(__file__).parents[2]
 
 LIBRARIES = {
-    name: (name,)
-    for name in ("astropy", "corner", "dynesty", "matplotlib", "numpy", "pandas", "scipy")
+    name: (name,) for name in ("astropy", "dynesty", "matplotlib", "numpy", "pandas", "scipy")
 } | {"numba": ("numba", "llvmlite"), "lalsimulation": ("lalsuite",)}
 """By imported name, the libraries whose version can change a result."""
 _CONDA_NAMES = {

@@ -1,1 +1,1 @@
-"""What a source is, and how sources are distributed: models, hyper-priors and cosmology."""
+"""How sources are distributed: models, their composition, and their parameters and priors."""

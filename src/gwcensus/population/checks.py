@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from gwcensus.errors import InputError
-from gwcensus.population.grids import lattice, midpoints, spins_at
 from gwcensus.population.model import Model
 from gwcensus.population.population import Point, Population, factor
 from gwcensus.population.prior import Prior
 from gwcensus.population.reach import mass_reach, probes
-from gwcensus.population.samples import Columns, FloatArray, with_derived
+from gwcensus.sources.grids import lattice, midpoints, spins_at
+from gwcensus.sources.samples import Columns, FloatArray, with_derived
 
 TOLERANCE = 0.03
 """On the integral of a user's model."""

@@ -12,7 +12,7 @@ from gwcensus.population import reference
 from gwcensus.population.model import call
 from gwcensus.population.population import Population
 from gwcensus.population.prior import Prior
-from gwcensus.population.samples import Columns, FloatArray
+from gwcensus.sources.samples import Columns, FloatArray
 
 
 @dataclass(frozen=True)

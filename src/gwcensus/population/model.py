@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from gwcensus.population.samples import COORDINATES, SPINS
 from gwcensus.population.shapes import Value
+from gwcensus.sources.samples import COORDINATES, SPINS
 
 SOURCE_ARGUMENTS = (*COORDINATES, "mass_2", "chi_eff")
 

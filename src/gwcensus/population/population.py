@@ -11,9 +11,9 @@ from gwcensus.errors import InputError, suggest
 from gwcensus.population import mass, redshift, spin
 from gwcensus.population.model import SOURCE_ARGUMENTS, Function, Model, arguments
 from gwcensus.population.reference import ISOTROPIC
-from gwcensus.population.samples import COORDINATES, SPINS, Columns, with_derived
 from gwcensus.population.shapes import Value
 from gwcensus.population.user_code import run_file, running
+from gwcensus.sources.samples import COORDINATES, SPINS, Columns, with_derived
 
 Point = Mapping[str, Value]
 """Λ: a value for every hyper-parameter."""

@@ -18,8 +18,8 @@ from gwcensus.config.priors import Distribution, parse_priors
 from gwcensus.errors import InputError, suggest
 from gwcensus.population.model import SOURCE_ARGUMENTS
 from gwcensus.population.population import Point, Population
-from gwcensus.population.samples import FloatArray
 from gwcensus.population.shapes import Value
+from gwcensus.sources.samples import FloatArray
 
 _STEPS = np.linspace(0, 1, 8193)
 _ENDS = np.array([0.0, 1.0])

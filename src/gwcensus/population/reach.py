@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from gwcensus.errors import InputError
-from gwcensus.population.grids import lattice, midpoints
 from gwcensus.population.population import Point, factor
 from gwcensus.population.prior import Prior
-from gwcensus.population.samples import with_derived
+from gwcensus.sources.grids import lattice, midpoints
+from gwcensus.sources.samples import with_derived
 
 LIGHTEST, HEAVIEST = 0.5, 1000.0
 """The masses that a population may reach, in solar masses."""

@@ -6,7 +6,7 @@ isotropic spins and a rate that does not evolve. Densities are in (m1, q, a1, a2
 
 import numpy as np
 
-from gwcensus.population.samples import FloatArray
+from gwcensus.sources.samples import FloatArray
 
 LOW, HIGH = 3.0, 100.0
 ISOTROPIC = 0.25

@@ -10,8 +10,8 @@ import numpy as np
 from scipy.special import spence, xlogy
 
 from gwcensus.population.model import model
-from gwcensus.population.samples import FloatArray
 from gwcensus.population.shapes import Value, beta_density, beta_shapes, normal
+from gwcensus.sources.samples import FloatArray
 
 _TILTS: dict[str, Any] = {"xi_spin": (0, 1), "sigma_spin": (0.1, 4)}
 

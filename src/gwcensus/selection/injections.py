@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 from gwcensus.config.selection import RUNS, Coverage, InjectionSet, Selection, Span, overlap
 from gwcensus.errors import InputError
 from gwcensus.files import open_hdf5
-from gwcensus.population.cosmology import MAX_REDSHIFT, Cosmology
-from gwcensus.population.grids import SPIN_RANGES
 from gwcensus.population.reference import ISOTROPIC
-from gwcensus.population.samples import SPINS, Columns, FloatArray, Samples
 from gwcensus.selection.layouts import Layout, Rows, recognise
+from gwcensus.sources.cosmology import MAX_REDSHIFT, Cosmology
+from gwcensus.sources.grids import SPIN_RANGES
+from gwcensus.sources.samples import SPINS, Columns, FloatArray, Samples
 
 MAX_ROWS = 10**8
 """Per file. The LVK's largest releases have a few million."""

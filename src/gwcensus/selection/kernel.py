@@ -10,7 +10,7 @@ import numpy as np
 from numba import njit, prange
 from numpy.typing import NDArray
 
-from gwcensus.population.samples import COORDINATES, FloatArray
+from gwcensus.sources.samples import COORDINATES, FloatArray
 
 OUTPUTS = (*COORDINATES, "snr", "optimal_snr", "density")
 """What `observe` gives for a found source. `density` is p_draw(z, run | m1, q)/T_run, per year."""

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from gwcensus.config.selection import DAYS_PER_YEAR, RUNS, Coverage
 from gwcensus.errors import InputError
-from gwcensus.population.samples import SPINS, Columns, FloatArray
+from gwcensus.sources.samples import SPINS, Columns, FloatArray
 
 YEAR = DAYS_PER_YEAR * 86400
 Rows = Callable[[str], FloatArray]

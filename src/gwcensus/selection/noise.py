@@ -7,7 +7,7 @@ import numpy as np
 
 from gwcensus.config.selection import Detector
 from gwcensus.errors import InputError, suggest
-from gwcensus.population.samples import FloatArray
+from gwcensus.sources.samples import FloatArray
 
 STEP = 1 / 16
 FREQUENCIES = np.arange(0, 4096, STEP)

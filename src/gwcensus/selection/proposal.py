@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gwcensus.population.samples import SPINS, Columns, FloatArray
+from gwcensus.sources.samples import SPINS, Columns, FloatArray
 
 Shape = Callable[[FloatArray], FloatArray]
 BINS = 1024

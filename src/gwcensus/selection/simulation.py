@@ -6,12 +6,12 @@ import numpy as np
 
 from gwcensus.config.selection import DAYS_PER_YEAR, Simulation
 from gwcensus.errors import InputError
-from gwcensus.population.cosmology import Cosmology
-from gwcensus.population.samples import COORDINATES, FloatArray, Samples, joined
 from gwcensus.seeds import derive_seed
 from gwcensus.selection.kernel import OUTPUTS, Survey, observe
 from gwcensus.selection.proposal import SHARES, proposal_density, proposal_quantiles
 from gwcensus.selection.snr_table import SnrTable
+from gwcensus.sources.cosmology import Cosmology
+from gwcensus.sources.samples import COORDINATES, FloatArray, Samples, joined
 
 BLOCK = 2**17
 """Draws held in memory at once."""

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from gwcensus.config.selection import Simulation
 from gwcensus.files import write_arrays
-from gwcensus.population.samples import FloatArray
 from gwcensus.selection.noise import FREQUENCIES, STEP, inverse_psd
+from gwcensus.sources.samples import FloatArray
 
 WAVEFORM_END = 0.3
 """The M·f by which the waveforms have stopped, with G = c = 1."""

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gwcensus.compiler.sums import Sums
 from gwcensus.errors import InputError
-from gwcensus.inference.kernel.sums import Sums
-from gwcensus.inference.likelihood import Likelihood
-from gwcensus.population.samples import Columns, FloatArray, Samples, effective_count, with_derived
+from gwcensus.likelihood.likelihood import Likelihood
+from gwcensus.likelihood.terms import updated_p_astro
+from gwcensus.sources.samples import Columns, FloatArray, Samples, effective_count, with_derived
 from gwcensus.updates.draws import resample
 from gwcensus.updates.events import DRAWS, intervals
-from gwcensus.updates.terms import updated_p_astro
 
 
 @dataclass(frozen=True)

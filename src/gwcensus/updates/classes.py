@@ -7,7 +7,7 @@ import numpy as np
 from gwcensus.config.project import SourceClass
 from gwcensus.errors import InputError
 from gwcensus.population.fixed import Fixed, fixed_population, log_flat_box
-from gwcensus.population.samples import Samples
+from gwcensus.sources.samples import Samples
 
 
 def class_populations(classes: Mapping[str, SourceClass]) -> dict[str, Fixed]:

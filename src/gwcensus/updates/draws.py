@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gwcensus.inference.kernel.sums import Sums
-from gwcensus.population.cosmology import Cosmology
+from gwcensus.compiler.sums import Sums
 from gwcensus.population.fixed import Fixed
-from gwcensus.population.grids import lattice, midpoints, spins_at
 from gwcensus.population.prior import Prior
 from gwcensus.population.reach import mass_reach
 from gwcensus.population.reference import HIGH, LOW
-from gwcensus.population.samples import Columns, FloatArray, Samples
+from gwcensus.sources.cosmology import Cosmology
+from gwcensus.sources.grids import lattice, midpoints, spins_at
+from gwcensus.sources.samples import Columns, FloatArray, Samples
 
 CANDIDATES = 2**17
 STRETCH = 1024

@@ -8,9 +8,9 @@ see how much of the other events' likelihood along those lines lies where no sam
 
 import numpy as np
 
-from gwcensus.inference.likelihood import Likelihood
-from gwcensus.population.samples import FloatArray
-from gwcensus.updates.terms import Terms
+from gwcensus.likelihood.likelihood import Likelihood
+from gwcensus.likelihood.terms import Terms
+from gwcensus.sources.samples import FloatArray
 
 STOPS = 10
 """Points on each line."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gwcensus.population.samples import Columns, FloatArray, Samples, quantiles, with_derived
+from gwcensus.sources.samples import Columns, FloatArray, Samples, quantiles, with_derived
 from gwcensus.updates.draws import resample
 
 DRAWS = 4000

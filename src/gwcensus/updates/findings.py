@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from gwcensus.config.project import SourceClass
-from gwcensus.inference.likelihood import Likelihood
-from gwcensus.population.samples import Columns, FloatArray, Samples, quantiles
+from gwcensus.likelihood.likelihood import Likelihood
+from gwcensus.likelihood.terms import Terms
+from gwcensus.sources.samples import Columns, FloatArray, Samples, quantiles
 from gwcensus.updates import classes as classing
 from gwcensus.updates.draws import Source, Universe
 from gwcensus.updates.events import DRAWS, Weighted, event_posteriors, intervals
@@ -19,7 +20,6 @@ from gwcensus.updates.predictive import Check, predictive_checks
 from gwcensus.updates.rates import draw_rates
 from gwcensus.updates.sensitivity import other_references, other_thresholds, sensitivity_table
 from gwcensus.updates.spectra import Spectrum, spectra
-from gwcensus.updates.terms import Terms
 
 MANY, FEW = 1500, 400
 """Leading posterior samples used for averages over single samples, and for bands in figures."""

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gwcensus.inference.likelihood import Likelihood
-from gwcensus.population.samples import FloatArray
+from gwcensus.likelihood.likelihood import Likelihood
+from gwcensus.likelihood.terms import Terms
+from gwcensus.sources.samples import FloatArray
 from gwcensus.updates.edges import unreached
 from gwcensus.updates.limits import MAX_PARETO_K, MAX_UNREACHED
 from gwcensus.updates.psis import smooth
-from gwcensus.updates.terms import Terms
 
 
 @dataclass(frozen=True)

@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gwcensus.inference.kernel.sums import Sums
-from gwcensus.inference.likelihood import Likelihood
-from gwcensus.population.samples import FloatArray
+from gwcensus.compiler.sums import Sums
+from gwcensus.likelihood.likelihood import Likelihood
+from gwcensus.likelihood.terms import Terms
+from gwcensus.sources.samples import FloatArray
 from gwcensus.updates.limits import MAX_BITS, MAX_NEAR_CUT, NEAR_CUT
-from gwcensus.updates.terms import Terms
 
 
 def _each_population(

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from gwcensus.likelihood.terms import Terms, updated_p_astro
 from gwcensus.population.reference import PRESETS
-from gwcensus.population.samples import FloatArray
+from gwcensus.sources.samples import FloatArray
 from gwcensus.updates.sensitivity import reweighting
-from gwcensus.updates.terms import Terms, updated_p_astro
 
 
 def p_astro_table(

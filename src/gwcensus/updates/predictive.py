@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gwcensus.inference.likelihood import Likelihood
-from gwcensus.population.samples import FloatArray, with_derived
+from gwcensus.likelihood.likelihood import Likelihood
+from gwcensus.likelihood.terms import Terms
+from gwcensus.sources.samples import FloatArray, with_derived
 from gwcensus.updates.draws import pick
-from gwcensus.updates.terms import Terms
 
 QUANTITIES = ("mass_1", "mass_ratio", "chi_eff", "a_1", "cos_tilt_1", "redshift")
 

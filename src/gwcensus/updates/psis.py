@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import exprel, softmax
 
-from gwcensus.population.samples import FloatArray
+from gwcensus.sources.samples import FloatArray
 
 
 def fit_pareto(excess: FloatArray) -> tuple[float, float]:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from gwcensus.population.samples import FloatArray
-from gwcensus.updates.terms import Terms
+from gwcensus.likelihood.terms import Terms
+from gwcensus.sources.samples import FloatArray
 
 
 def draw_rates(

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from gwcensus.inference.kernel.sums import Sums
-from gwcensus.inference.likelihood import Likelihood
+from gwcensus.compiler.sums import Sums
+from gwcensus.likelihood.likelihood import Likelihood
+from gwcensus.likelihood.terms import Terms
 from gwcensus.population.fixed import fixed_population
 from gwcensus.population.reference import PRESETS
-from gwcensus.population.samples import FloatArray, Samples, effective_count, quantiles
-from gwcensus.updates.terms import Terms
+from gwcensus.sources.samples import FloatArray, Samples, effective_count, quantiles
 
 THRESHOLD_STEPS = (-1.0, -0.5, 0.5, 1.0)
 

@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gwcensus.inference.kernel.sums import Density, Sums
-from gwcensus.population.grids import SPIN_RANGES, lattice, midpoints
+from gwcensus.compiler.sums import Density, Sums
 from gwcensus.population.population import Point, factor
 from gwcensus.population.prior import Prior
 from gwcensus.population.reach import mass_reach
-from gwcensus.population.samples import Columns, FloatArray, Samples, with_derived
 from gwcensus.population.shapes import Value
+from gwcensus.sources.grids import SPIN_RANGES, lattice, midpoints
+from gwcensus.sources.samples import Columns, FloatArray, Samples, with_derived
 
 
 class Spectrum(NamedTuple):

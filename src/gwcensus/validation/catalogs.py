@@ -13,14 +13,14 @@ from gwcensus.config.calibration import Calibration
 from gwcensus.config.selection import Range
 from gwcensus.errors import InputError
 from gwcensus.population.checks import check_user_models
-from gwcensus.population.cosmology import Cosmology
 from gwcensus.population.fixed import fixed_population
 from gwcensus.population.prior import Prior
 from gwcensus.population.reach import mass_reach
-from gwcensus.population.samples import Columns, FloatArray, effective_count
+from gwcensus.sources.cosmology import Cosmology
+from gwcensus.sources.samples import Columns, FloatArray, effective_count
 from gwcensus.updates.draws import pick
 from gwcensus.validation.injections import Found, find_injections
-from gwcensus.validation.measurement import Detector, observe
+from gwcensus.validation.measurement import MockDetector, observe
 from gwcensus.validation.search import Search, draw_noise
 
 POOL, POOL_PER_SIGNAL = 50_000, 1000
@@ -28,7 +28,7 @@ POOL, POOL_PER_SIGNAL = 50_000, 1000
 
 
 @dataclass(frozen=True)
-class Catalog:
+class MockCatalog:
     """Triggers are in order of observed SNR, loudest first."""
 
     data: FloatArray
@@ -56,11 +56,11 @@ class Simulator:
     def of(cls, settings: AnalysisSettings | Calibration, max_redshift: float) -> Self:
         prior = Prior.of(settings)
         check_user_models(prior)
-        detector = Detector(Cosmology.tabulate("Planck15"), max_redshift)
+        detector = MockDetector(Cosmology.tabulate("Planck15"), max_redshift)
         return cls(prior, Search(detector, fixed_population(settings.reference or "flat")))
 
     @property
-    def detector(self) -> Detector:
+    def detector(self) -> MockDetector:
         return self.search.detector
 
     @cached_property
@@ -79,7 +79,7 @@ class Simulator:
         noise: int | None,
         samples: int,
         rng: np.random.Generator,
-    ) -> Catalog:
+    ) -> MockCatalog:
         """These numbers of triggers. With None for `noise`, the search knows that all are real."""
         sources, loudness, vt = self._signals(truth, signals, rng)
         data = observe(self.detector.readings(sources), loudness, rng)
@@ -94,7 +94,7 @@ class Simulator:
             held = (self.detector.integral(table).columns for table in tables)
             p_astro *= [self.search.reference(c).any() for c in held]
         sources = {name: np.append(values, missing)[order] for name, values in sources.items()}
-        return Catalog(data, order < signals, sources, p_astro, share, tables, vt)
+        return MockCatalog(data, order < signals, sources, p_astro, share, tables, vt)
 
     def _signals(
         self, truth: Mapping[str, Any], count: int, rng: np.random.Generator

@@ -11,9 +11,9 @@ import numpy as np
 from scipy.special import logsumexp, ndtr, softmax
 from scipy.stats import multivariate_normal, multivariate_t
 
-from gwcensus.inference.likelihood import Catalog, Likelihood
-from gwcensus.population.samples import FloatArray, effective_count
-from gwcensus.updates.terms import Terms
+from gwcensus.likelihood.likelihood import Catalog, Likelihood
+from gwcensus.likelihood.terms import Terms
+from gwcensus.sources.samples import FloatArray, effective_count
 
 ROUND, MOST_ROUNDS = 400, 200
 """Points drawn from each proposal, and the number of proposals after which sampling gives up."""

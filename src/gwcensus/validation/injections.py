@@ -5,8 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from gwcensus.config.selection import Range
-from gwcensus.population.samples import Columns, FloatArray
-from gwcensus.validation.measurement import LIMITS, SCATTER, Detector, cut_normal, normal_density
+from gwcensus.sources.samples import Columns, FloatArray
+from gwcensus.validation.measurement import (
+    LIMITS,
+    SCATTER,
+    MockDetector,
+    cut_normal,
+    normal_density,
+)
 
 FAINTEST, SLOPE = -4 * SCATTER, 2.5
 """The true loudness is drawn from an exponential. Fainter sources make 1e-4 of the detections."""
@@ -25,7 +31,7 @@ class Found(NamedTuple):
 
 
 def find_injections(
-    detector: Detector, masses: Range, count: int, rng: np.random.Generator
+    detector: MockDetector, masses: Range, count: int, rng: np.random.Generator
 ) -> Found:
     """Inject until `count` are found with source-frame masses in this range."""
     parts: list[Columns] = []

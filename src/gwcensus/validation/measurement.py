@@ -11,9 +11,9 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from gwcensus.catalog.frames import chirp_mass
-from gwcensus.population.cosmology import Cosmology
-from gwcensus.population.grids import SPIN_RANGES
-from gwcensus.population.samples import SPINS, Columns, FloatArray, Samples
+from gwcensus.sources.cosmology import Cosmology
+from gwcensus.sources.grids import SPIN_RANGES
+from gwcensus.sources.samples import SPINS, Columns, FloatArray, Samples
 
 THRESHOLD = 8.0
 """The observed SNR of a detection."""
@@ -52,7 +52,7 @@ def observe(true: FloatArray, loudness: FloatArray, rng: np.random.Generator) ->
 
 
 @dataclass(frozen=True)
-class Detector:
+class MockDetector:
     """It observes for one year. Populations end at `max_redshift`."""
 
     cosmology: Cosmology

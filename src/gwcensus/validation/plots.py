@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from scipy.stats import binom
 
-from gwcensus.outputs.figures.style import BLUE, GREEN, GREY, ORANGE, RED, WIDTH, Pen, Sheet, styled
-from gwcensus.outputs.labels import label
+from gwcensus.report.figures.style import BLUE, GREEN, GREY, ORANGE, RED, WIDTH, Pen, Sheet, styled
+from gwcensus.results.labels import label
 from gwcensus.validation.scores import ranks
 from gwcensus.validation.trials import TREATMENTS, Record
 

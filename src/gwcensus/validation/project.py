@@ -18,9 +18,9 @@ from gwcensus.files import open_hdf5, write_text
 from gwcensus.population.prior import Prior, check_names
 from gwcensus.population.reach import mass_reach
 from gwcensus.population.reference import PRESETS
-from gwcensus.population.samples import Columns
 from gwcensus.seeds import derive_seed
-from gwcensus.validation.catalogs import Catalog, Simulator
+from gwcensus.sources.samples import Columns
+from gwcensus.validation.catalogs import MockCatalog, Simulator
 from gwcensus.validation.measurement import THRESHOLD
 
 NAME = "mock"
@@ -144,7 +144,7 @@ def _truth(
     return point
 
 
-def _event_truth(catalog: Catalog, i: int) -> dict[str, Any]:
+def _event_truth(catalog: MockCatalog, i: int) -> dict[str, Any]:
     source = {name: float(values[i]) for name, values in catalog.sources.items()}
     return {"real": bool(catalog.real[i])} | (source if catalog.real[i] else {})
 
@@ -156,7 +156,7 @@ def _write_table(path: Path, table: Columns, **attributes: float) -> None:
         file.attrs.update(attributes)
 
 
-def _write_events(folder: Path, names: list[str], catalog: Catalog) -> None:
+def _write_events(folder: Path, names: list[str], catalog: MockCatalog) -> None:
     rows = ["name,catalog,p_astro,source,snr"]
     for name, table, p_astro, snr in zip(
         names, catalog.samples, catalog.p_astro, THRESHOLD * np.exp(catalog.data[0]), strict=True

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.stats import binomtest, kstest
 
-from gwcensus.population.samples import FloatArray
+from gwcensus.sources.samples import FloatArray
 from gwcensus.validation.trials import TREATMENTS, Record
 
 LEVEL = 0.9

@@ -9,12 +9,12 @@ from scipy.stats import qmc
 
 from gwcensus.config.selection import Range
 from gwcensus.population.fixed import Fixed
-from gwcensus.population.grids import midpoints
 from gwcensus.population.reach import mass_reach
 from gwcensus.population.reference import HIGH, LOW
-from gwcensus.population.samples import FloatArray
+from gwcensus.sources.grids import midpoints
+from gwcensus.sources.samples import FloatArray
 from gwcensus.updates.draws import Universe
-from gwcensus.validation.measurement import Detector, normal_density
+from gwcensus.validation.measurement import MockDetector, normal_density
 
 NOISE_SLOPE = 20.0
 """Noise triggers above an observed SNR fall as SNR^-20, where signals fall as about SNR^-3."""
@@ -51,7 +51,7 @@ def signal_share(signal: FloatArray, noise: FloatArray) -> float:
 class Search:
     """It knows its noise exactly, and believes that signals follow the reference population."""
 
-    detector: Detector
+    detector: MockDetector
     reference: Fixed
 
     @cached_property

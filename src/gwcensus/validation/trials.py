@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
+from gwcensus.compiler.sums import Sums
 from gwcensus.config.calibration import Calibration
-from gwcensus.inference.kernel.sums import Sums
-from gwcensus.inference.likelihood import RATE_POWER, Likelihood
-from gwcensus.population.samples import FloatArray
+from gwcensus.likelihood.likelihood import RATE_POWER, Likelihood
+from gwcensus.likelihood.terms import updated_p_astro
 from gwcensus.seeds import derive_seed
+from gwcensus.sources.samples import FloatArray
 from gwcensus.updates.draws import Universe, pick
 from gwcensus.updates.p_astro import p_astro_table
 from gwcensus.updates.rates import draw_rates
-from gwcensus.updates.terms import updated_p_astro
-from gwcensus.validation.catalogs import Catalog, Simulator
+from gwcensus.validation.catalogs import MockCatalog, Simulator
 from gwcensus.validation.importance import WeightedPosterior, sample_posteriors
 
 TREATMENTS = {
@@ -65,7 +65,7 @@ class Trials:
         chosen = pick(expected**power * (np.abs(counts - size) <= size / 2), 1, rng)[0]
         return values, float(expected[chosen]), int(counts[chosen])
 
-    def likelihood(self, catalog: Catalog, rng: np.random.Generator) -> Likelihood:
+    def likelihood(self, catalog: MockCatalog, rng: np.random.Generator) -> Likelihood:
         settings, simulator = self.settings, self.simulator
         integral = simulator.detector.integral
         found = simulator.injections(settings.injections, rng)

@@ -7,7 +7,7 @@ from typing import Any
 
 from gwcensus.catalog.download import is_web_page
 from gwcensus.catalog.readers import bilby, gwtc1, ias, lalinference, pesummary, plain, pycbc, text
-from gwcensus.catalog.readers.posterior import Posterior
+from gwcensus.catalog.readers.stored import StoredSamples
 from gwcensus.errors import InputError
 from gwcensus.files import open_hdf5
 
@@ -28,7 +28,7 @@ DAMAGE = (
 """What the decoding libraries raise on a file that is cut short, or laid out otherwise."""
 
 
-def read_posterior(path: Path, label: str | None = None, file_name: str = "") -> Posterior:
+def read_posterior(path: Path, label: str | None = None, file_name: str = "") -> StoredSamples:
     """The samples in a file, which was published as `file_name` if not under its own."""
     if not path.is_file():
         raise InputError("there is no such file; check the path.")
@@ -47,7 +47,7 @@ def read_posterior(path: Path, label: str | None = None, file_name: str = "") ->
     return posterior
 
 
-def _read(path: Path, label: str | None, file_name: str) -> Posterior:
+def _read(path: Path, label: str | None, file_name: str) -> StoredSamples:
     with path.open("rb") as file:
         start = file.read(64)
     if not start:
@@ -80,7 +80,7 @@ def _read(path: Path, label: str | None, file_name: str) -> Posterior:
     raise InputError(FOREIGN)
 
 
-def _read_hdf5(file: Any, label: str | None, file_name: str) -> Posterior:
+def _read_hdf5(file: Any, label: str | None, file_name: str) -> StoredSamples:
     if {"injections", "total_generated"} & {*file, *file.attrs}:
         raise InputError("it holds injections, not posterior samples; name it in a selection.")
     if gwtc1.labels(file):

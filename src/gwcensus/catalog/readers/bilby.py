@@ -5,14 +5,14 @@ from io import BufferedIOBase
 from typing import Any
 
 from gwcensus.catalog.readers.bilby_priors import name_priors
-from gwcensus.catalog.readers.posterior import BILBY_NAMES, Posterior, as_text, take
+from gwcensus.catalog.readers.stored import BILBY_NAMES, StoredSamples, as_text, take
 from gwcensus.errors import InputError
 
 MAX_JSON_BYTES = 2**30
 NAMES = {"chi_1": "spin_1z", "chi_2": "spin_2z"} | BILBY_NAMES
 
 
-def read_json(file: BufferedIOBase) -> Posterior:
+def read_json(file: BufferedIOBase) -> StoredSamples:
     content = file.read(MAX_JSON_BYTES + 1)
     if len(content) > MAX_JSON_BYTES:
         raise InputError("it is over 1 GiB of JSON; have bilby save the result as HDF5.")
@@ -22,11 +22,11 @@ def read_json(file: BufferedIOBase) -> Posterior:
     return _posterior(result["posterior"]["content"], result.get("priors"))
 
 
-def read_hdf5(file: Any) -> Posterior:
+def read_hdf5(file: Any) -> StoredSamples:
     priors = as_text(file["priors"][()]) if "priors" in file else ""
     return _posterior(file["posterior"], json.loads(priors) if priors.startswith("{") else None)
 
 
-def _posterior(table: Any, recorded: dict[str, Any] | None) -> Posterior:
+def _posterior(table: Any, recorded: dict[str, Any] | None) -> StoredSamples:
     priors, limits = name_priors(recorded or {})
-    return Posterior("bilby", take(table, NAMES), priors=priors, spin_limits=limits)
+    return StoredSamples("bilby", take(table, NAMES), priors=priors, spin_limits=limits)

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
-from gwcensus.catalog.readers.posterior import Prior
+from gwcensus.catalog.readers.stored import SamplingPrior
 
 MASSES: dict[tuple[tuple[str, str], ...], str] = {
     (("mass_1", "Uniform"), ("mass_2", "Uniform")): "detector_flat",
@@ -54,7 +54,7 @@ class Recorded:
         return self.parse(self.arguments.get(name))
 
 
-def name_priors(entries: Mapping[str, Any]) -> tuple[dict[str, Prior], tuple[float, float]]:
+def name_priors(entries: Mapping[str, Any]) -> tuple[dict[str, SamplingPrior], tuple[float, float]]:
     """The event table's names for the recorded priors, and the `spin_limits` of aligned spins."""
     parsed = {key: Recorded.parse(entry) for key, entry in entries.items() if key[0] != "_"}
     free = {k: p for k, p in parsed.items() if p.kind not in ("Constraint", "DeltaFunction")}
@@ -66,7 +66,7 @@ def name_priors(entries: Mapping[str, Any]) -> tuple[dict[str, Prior], tuple[flo
     ):
         if group := {key: free[key] for key in sorted(free) if re.fullmatch(pattern, key)}:
             described = ", ".join(f"{prior.kind} on {key}" for key, prior in group.items())
-            priors[column] = Prior(name(group), f"the file's priors ({described})")
+            priors[column] = SamplingPrior(name(group), f"the file's priors ({described})")
     first, second = (
         free[key].inner("a_prior").number("maximum") if key in free else math.nan
         for key in ("chi_1", "chi_2")

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from gwcensus.catalog.readers.posterior import Posterior, choose_label, release_priors, take
+from gwcensus.catalog.readers.stored import StoredSamples, choose_label, release_priors, take
 
 NAMES = {
     "m1_detector_frame_Msun": "mass_1",
@@ -26,8 +26,8 @@ def labels(file: Any) -> list[str]:
     ]
 
 
-def read(file: Any, label: str | None) -> Posterior:
+def read(file: Any, label: str | None) -> StoredSamples:
     label = choose_label(labels(file), label or (COMBINED if COMBINED in file else None))
     priors = release_priors("the GWTC-1 release", "detector_flat", "euclidean", "isotropic")
     credit = "LIGO Scientific and Virgo Collaborations, GWTC-1 (arXiv:1811.12907)"
-    return Posterior("GWTC-1", take(file[label], NAMES), label, priors, credit=credit)
+    return StoredSamples("GWTC-1", take(file[label], NAMES), label, priors, credit=credit)

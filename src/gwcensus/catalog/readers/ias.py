@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from gwcensus.catalog.readers.posterior import BILBY_NAMES, Posterior, release_priors, take
+from gwcensus.catalog.readers.stored import BILBY_NAMES, StoredSamples, release_priors, take
 from gwcensus.errors import InputError
 
 WIDTH = 11
@@ -17,7 +17,7 @@ POSITIONS = {
 }
 
 
-def read(path: Path) -> Posterior:
+def read(path: Path) -> StoredSamples:
     array = np.load(path, mmap_mode="r", allow_pickle=False)
     if array.ndim != 2 or array.shape[1] != WIDTH:
         raise InputError(
@@ -26,4 +26,4 @@ def read(path: Path) -> Posterior:
         )
     columns = take({name: array[:, i] for name, i in POSITIONS.items()}, BILBY_NAMES)
     priors = release_priors("the IAS release", "detector_flat", "euclidean", "flat_chi_eff")
-    return Posterior("IAS", columns, priors=priors)
+    return StoredSamples("IAS", columns, priors=priors)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from gwcensus.catalog.readers.posterior import Posterior, take
-from gwcensus.population.samples import Columns
+from gwcensus.catalog.readers.stored import StoredSamples, take
+from gwcensus.sources.samples import Columns
 
 NAMES = {
     "mc": "chirp_mass",
@@ -19,8 +19,8 @@ NAMES = {
 }
 
 
-def read(table: Columns) -> Posterior:
+def read(table: Columns) -> StoredSamples:
     columns = take(table, NAMES)
     if "log_distance" in columns:
         columns.setdefault("luminosity_distance", np.exp(columns.pop("log_distance")))
-    return Posterior("LALInference", columns)
+    return StoredSamples("LALInference", columns)

@@ -4,10 +4,10 @@ import re
 from typing import Any
 
 from gwcensus.catalog.readers.bilby_priors import name_priors
-from gwcensus.catalog.readers.posterior import (
+from gwcensus.catalog.readers.stored import (
     BILBY_NAMES,
-    Posterior,
-    Prior,
+    SamplingPrior,
+    StoredSamples,
     as_text,
     check_count,
     choose_label,
@@ -34,7 +34,7 @@ def labels(file: Any) -> list[str]:
     return [name for name in file if _has(file, name) and kinds & set(file[name])]
 
 
-def read(file: Any, label: str | None, file_name: str) -> Posterior:
+def read(file: Any, label: str | None, file_name: str) -> StoredSamples:
     label = choose_label(labels(file), label)
     if "posterior_samples" in file:
         table, analytic = file["posterior_samples"][label], file.get(f"priors/analytic/{label}", {})
@@ -52,20 +52,22 @@ def read(file: Any, label: str | None, file_name: str) -> Posterior:
     datasets = {key: entry for key, entry in analytic.items() if getattr(entry, "size", 0)}
     recorded, limits = name_priors({key: as_text(entry[()]) for key, entry in datasets.items()})
     columns = take(_by_name(table), NAMES)
-    return Posterior("PESummary", columns, label, _priors(recorded, file_name), limits)
+    return StoredSamples("PESummary", columns, label, _priors(recorded, file_name), limits)
 
 
-def _priors(recorded: dict[str, Prior], file_name: str) -> dict[str, Prior]:
+def _priors(recorded: dict[str, SamplingPrior], file_name: str) -> dict[str, SamplingPrior]:
     """A metafile keeps the priors of the run, even if its samples have since been reweighted."""
     priors = {
-        column: Prior(None, f"{prior.origin}, which PESummary keeps even after reweighting")
+        column: SamplingPrior(None, f"{prior.origin}, which PESummary keeps even after reweighting")
         if prior.name in OFTEN_REWEIGHTED
         else prior
         for column, prior in recorded.items()
     }
     distance = next((name for key, name in RELEASES.items() if re.search(key, file_name)), None)
     if distance is None:
-        return {"distance_prior": Prior(None, "a file name without _cosmo or _nocosmo")} | priors
+        return {
+            "distance_prior": SamplingPrior(None, "a file name without _cosmo or _nocosmo")
+        } | priors
     release = release_priors("LVK's file name", "detector_flat", distance, "isotropic")
     if "mass_prior" in recorded and recorded["mass_prior"].name not in (None, "detector_flat"):
         release["mass_prior"] = priors["mass_prior"]

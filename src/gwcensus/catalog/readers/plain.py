@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from gwcensus.catalog.readers.posterior import BILBY_NAMES, Posterior, take
+from gwcensus.catalog.readers.stored import BILBY_NAMES, StoredSamples, take
 from gwcensus.errors import InputError
-from gwcensus.population.samples import SPINS
+from gwcensus.sources.samples import SPINS
 
 NAMES = {
     "mass_1": "mass_1_source",
@@ -18,10 +18,10 @@ NAMES = {
 KNOWN = (*NAMES, *BILBY_NAMES, "weight")
 
 
-def read(table: Any) -> Posterior:
+def read(table: Any) -> StoredSamples:
     has_prior = "prior" in table or "ln_prior" in table
     if "mass_1_source" in table and not has_prior:
-        return Posterior("bilby table", take(table, BILBY_NAMES))
+        return StoredSamples("bilby table", take(table, BILBY_NAMES))
     if "mass_1_source" in table or ("luminosity_distance" in table and not has_prior):
         raise InputError(
             "the frame of mass_1 is unclear: it is source-frame in gwpopulation's tables, which "
@@ -33,4 +33,4 @@ def read(table: Any) -> Posterior:
     columns = take(table, NAMES)
     if "ln_prior" in columns:
         columns.setdefault("prior", np.exp(columns.pop("ln_prior")))
-    return Posterior("plain table", columns)
+    return StoredSamples("plain table", columns)

@@ -5,7 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from gwcensus.catalog.readers.posterior import Posterior, Prior, as_text, release_priors, take
+from gwcensus.catalog.readers.stored import (
+    SamplingPrior,
+    StoredSamples,
+    as_text,
+    release_priors,
+    take,
+)
 from gwcensus.errors import InputError
 
 NAMES = {
@@ -23,11 +29,11 @@ FLAT_TO = 0.05
 """Range of ln π that counts as flat; 2-OGC's stored values scatter by up to 0.012."""
 
 
-def read(file: Any) -> Posterior:
+def read(file: Any) -> StoredSamples:
     columns = take(file["samples"], NAMES | _mass_names(file))
     if "weights" in columns:
         columns["weights"] = np.exp(columns["weights"] - columns["weights"].max())
-    return Posterior("PyCBC", columns, priors=_priors(file))
+    return StoredSamples("PyCBC", columns, priors=_priors(file))
 
 
 def _mass_names(file: Any) -> dict[str, str]:
@@ -51,7 +57,7 @@ def _origin(file: Any, name: str) -> str:
     return next((as_text(old) for old, new in pairs if as_text(new) == name != as_text(old)), "")
 
 
-def _priors(file: Any) -> dict[str, Prior]:
+def _priors(file: Any) -> dict[str, SamplingPrior]:
     """2-OGC's priors, where the stored log prior proves them; PyCBC names none in the file.
 
     That prior is flat in every sampled parameter but the isotropic angles. `logprior` includes

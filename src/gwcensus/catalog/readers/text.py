@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from gwcensus.catalog.delimited import read_rows
-from gwcensus.catalog.readers.posterior import check_count
+from gwcensus.catalog.readers.stored import check_count
 from gwcensus.errors import InputError
-from gwcensus.population.samples import Columns
+from gwcensus.sources.samples import Columns
 
 
 def read_columns(path: Path, names: Collection[str]) -> Columns:

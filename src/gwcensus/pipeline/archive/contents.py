@@ -12,11 +12,11 @@ import yaml
 
 from gwcensus.catalog.event import COLUMNS, Event
 from gwcensus.errors import InputError
-from gwcensus.outputs.format import by_credit, notice, read_summary, to_json
 from gwcensus.pipeline import layout, takeover
 from gwcensus.pipeline.archive import format as form
 from gwcensus.pipeline.job import Job, file_key, planned, with_files
 from gwcensus.pipeline.plan import Plan
+from gwcensus.results.format import by_credit, notice, read_summary, to_json
 
 Members = dict[str, Path | str]
 

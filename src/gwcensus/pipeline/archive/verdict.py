@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from gwcensus.errors import InputError
-from gwcensus.outputs.diff import Difference
-from gwcensus.outputs.result import Result
 from gwcensus.pipeline import layout
 from gwcensus.pipeline.archive.contents import describe_jobs
 from gwcensus.pipeline.job import Job, planned
+from gwcensus.results.diff import Difference
+from gwcensus.results.result import Result
 
 
 def verdict(folder: Path, record: dict[str, Any]) -> tuple[bool, list[str]]:

@@ -5,8 +5,8 @@ import json
 import numpy as np
 
 from gwcensus.files import write_text
-from gwcensus.outputs.figures.style import save_figure
 from gwcensus.pipeline.job import Job
+from gwcensus.report.figures.style import save_figure
 from gwcensus.validation.plots import calibration_figure
 from gwcensus.validation.scores import score
 from gwcensus.validation.trials import join

@@ -1,7 +1,7 @@
 """Tabulate the project's cosmology."""
 
 from gwcensus.pipeline.job import Job
-from gwcensus.population.cosmology import Cosmology
+from gwcensus.sources.cosmology import Cosmology
 
 
 def run(job: Job) -> None:

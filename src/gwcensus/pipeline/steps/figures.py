@@ -1,8 +1,8 @@
 """Draw every figure."""
 
-from gwcensus.outputs.figures.gallery import save_figures
-from gwcensus.outputs.result import Result
 from gwcensus.pipeline.job import Job
+from gwcensus.report.figures.gallery import save_figures
+from gwcensus.results.result import Result
 
 
 def run(job: Job) -> None:

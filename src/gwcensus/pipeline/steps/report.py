@@ -1,8 +1,8 @@
 """Write the report."""
 
-from gwcensus.outputs.report.page import write_report
-from gwcensus.outputs.result import Result
 from gwcensus.pipeline.job import Job
+from gwcensus.report.page import write_report
+from gwcensus.results.result import Result
 
 
 def run(job: Job) -> None:

@@ -8,7 +8,7 @@ from gwcensus.catalog.event import Event
 from gwcensus.catalog.reweight import prepare
 from gwcensus.pipeline.job import Job
 from gwcensus.pipeline.steps.fetch import fetched
-from gwcensus.population.cosmology import Cosmology
+from gwcensus.sources.cosmology import Cosmology
 
 
 def run(job: Job) -> None:

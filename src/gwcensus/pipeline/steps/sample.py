@@ -2,13 +2,13 @@
 
 from gwcensus.config.analysis import Sampler
 from gwcensus.errors import InputError
-from gwcensus.inference.checkpoint import Checkpoint
-from gwcensus.inference.ranks import Team, run_team
-from gwcensus.inference.sampler import sample
-from gwcensus.inference.walk import Walker
 from gwcensus.pipeline import layout
 from gwcensus.pipeline.analysis import Analysis
 from gwcensus.pipeline.job import Job
+from gwcensus.samplers.checkpoint import Checkpoint
+from gwcensus.samplers.nested import sample
+from gwcensus.samplers.ranks import Team, run_team
+from gwcensus.samplers.walk import Walker
 from gwcensus.seeds import derive_seed
 
 

@@ -2,9 +2,9 @@
 
 from gwcensus.config.selection import Selection
 from gwcensus.pipeline.job import Job
-from gwcensus.population.cosmology import Cosmology
-from gwcensus.population.samples import Samples
 from gwcensus.selection.injections import read_injections
+from gwcensus.sources.cosmology import Cosmology
+from gwcensus.sources.samples import Samples
 
 
 def run(job: Job) -> None:

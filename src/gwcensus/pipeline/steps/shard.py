@@ -2,9 +2,9 @@
 
 from gwcensus.config.selection import Simulation
 from gwcensus.pipeline.job import Job
-from gwcensus.population.cosmology import Cosmology
 from gwcensus.selection.simulation import simulate
 from gwcensus.selection.snr_table import SnrTable
+from gwcensus.sources.cosmology import Cosmology
 
 
 def run(job: Job) -> None:

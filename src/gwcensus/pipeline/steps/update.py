@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 
 from gwcensus.config.project import SourceClass
-from gwcensus.inference.sampler import Posterior
-from gwcensus.outputs.store import write_results
 from gwcensus.pipeline import layout
 from gwcensus.pipeline.analysis import Analysis
 from gwcensus.pipeline.job import Job
 from gwcensus.pipeline.notes import notes
-from gwcensus.population.cosmology import Cosmology
+from gwcensus.results.store import write_results
+from gwcensus.samplers.nested import Posterior
 from gwcensus.seeds import derive_seed
+from gwcensus.sources.cosmology import Cosmology
 from gwcensus.updates.draws import Universe
 from gwcensus.updates.findings import find
 

@@ -114,8 +114,8 @@ def _snakemake_handler(settings: Any) -> Handler:
 
 def show_results(folder: Path) -> None:
     """Only what is current: other targets may leave results that earlier settings gave."""
-    from gwcensus.outputs.console import print_results
     from gwcensus.pipeline.job import Job, planned
+    from gwcensus.report.console import print_results
 
     def current(kind: str) -> list[str]:
         jobs = [Job.load(folder, kind, name) for name in planned(folder, kind)]

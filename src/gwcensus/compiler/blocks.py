@@ -1,0 +1,110 @@
+"""What the kernel reads: columns in chunks that fit the cache, and each block's extremes.
+
+Most blocks lie wholly inside the population and above its tapers. Comparing their extremes with
+the edges shows that for a whole chunk at once, and only the other blocks pay for any test.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gwcensus.compiler.algebra import leaves
+from gwcensus.compiler.trace import Expr, is_wide, key
+
+LANES = 16
+"""Samples in a block: one cache line of each column."""
+BLOCKS = 8
+"""Blocks in a chunk."""
+CHUNK = BLOCKS * LANES
+
+_ORDERS = ("greater", "greater_equal", "less", "less_equal")
+
+Extreme = tuple[bytes, bool]
+"""A column's key, and whether its least value in each block is meant, or its greatest."""
+
+
+def operands(value: Any) -> Iterator[tuple[bytes, Any]]:
+    """Each distinct value that the loops over samples read or compute, operands first."""
+    seen: set[bytes] = set()
+
+    def visit(name: bytes, value: Any) -> Iterator[tuple[bytes, Any]]:
+        if name not in seen:
+            seen.add(name)
+            if isinstance(value, Expr) and value.wide:
+                for pair in zip(value.keys, value.args, strict=True):
+                    yield from visit(*pair)
+            yield name, value
+
+    return visit(key(value), value)
+
+
+def is_column(value: Any) -> bool:
+    return is_wide(value) and not isinstance(value, Expr)
+
+
+def deciding(test: Any) -> Extreme | None:
+    """The extreme that passes a test only if its whole block does, if there is one."""
+    if is_column(test):
+        return key(test), True
+    if is_wide(test) and test.op in _ORDERS:
+        for side, (column, limit) in enumerate((test.args, test.args[::-1])):
+            if is_column(column) and not is_wide(limit):
+                return test.keys[side], (side == 0) == test.op.startswith("greater")
+    return None
+
+
+@dataclass(frozen=True)
+class Blocks:
+    weight: Expr
+
+    @cached_property
+    def columns(self) -> dict[bytes, Any]:
+        return {name: value for name, value in operands(self.weight) if is_column(value)}
+
+    @cached_property
+    def forks(self) -> dict[bytes, list[tuple[Any, Extreme | None]]]:
+        """The `where`s that parameters and extremes can decide, each with its tests."""
+        wheres = {
+            name: [(test, deciding(test)) for test in leaves(value.args[0], "bitwise_and")]
+            for name, value in operands(self.weight)
+            if isinstance(value, Expr) and value.wide and value.op == "where"
+        }
+        return {
+            name: tests
+            for name, tests in wheres.items()
+            if all(extreme or not is_wide(test) for test, extreme in tests)
+        }
+
+    @cached_property
+    def _extremes(self) -> list[Extreme]:
+        return list(dict.fromkeys(e for tests in self.forks.values() for _, e in tests if e))
+
+    @cached_property
+    def places(self) -> dict[bytes | Extreme, int]:
+        """Where each column and each extreme starts within a chunk."""
+        after = len(self.columns) * CHUNK
+        return {name: i * CHUNK for i, name in enumerate(self.columns)} | {
+            extreme: after + i * BLOCKS for i, extreme in enumerate(self._extremes)
+        }
+
+    @property
+    def width(self) -> int:
+        """The numbers in a chunk, rounded up to whole cache lines."""
+        size = len(self.columns) * CHUNK + len(self._extremes) * BLOCKS
+        return size + -size % LANES
+
+    def pack(self, count: int) -> NDArray[np.float32]:
+        """One row for each chunk, as one aligned stream."""
+        buffer = np.zeros(count * self.width + LANES, np.float32)
+        data = buffer[-buffer.ctypes.data % 64 // 4 :][: count * self.width].reshape(count, -1)
+        for name, start in self.places.items():
+            if isinstance(name, bytes):
+                data[:, start : start + CHUNK] = self.columns[name].reshape(count, CHUNK)
+            else:
+                values = self.columns[name[0]].reshape(count, BLOCKS, LANES)
+                data[:, start : start + BLOCKS] = values.min(2) if name[1] else values.max(2)
+        return data

@@ -1,1 +1,0 @@
-"""The likelihood of a population, and nested sampling of it over MPI."""

@@ -1,0 +1,1 @@
+"""Monte Carlo integrals of a population, and the one function that turns them into ln L."""

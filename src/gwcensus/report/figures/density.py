@@ -1,0 +1,59 @@
+"""Densities of equally weighted samples, as smoothed histograms."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba
+
+from gwcensus.report.figures.style import Pen
+from gwcensus.sources.samples import FloatArray
+
+ENCLOSED = 1 - np.exp(-0.5 * np.array([3, 2, 1]) ** 2)
+"""The probability inside the 3, 2 and 1 sigma contours of a two-dimensional normal."""
+
+
+def _smoother(values: FloatArray, bins: int, power: float) -> tuple[FloatArray, Any, FloatArray]:
+    """Positions, each sample's bin, and a matrix from counts in the bins to a density there.
+
+    The positions are the bins' centres, between the two ends of the samples' range. The blur has
+    Silverman's width, and is reflected at the ends, where priors often stop.
+    """
+    low, quarter, three_quarters, high = np.quantile(values, [0, 0.25, 0.75, 1]).tolist()
+    step = (high - low or 1e-6 * max(abs(low), 1)) / bins
+    spread = min(float(values.std()), (three_quarters - quarter) / 1.34)
+    width = max(spread * len(values) ** -power / step, 0.7)
+    centres = np.arange(bins) + 0.5
+    places = np.r_[0, centres, bins]
+    images = np.array([centres, -centres, 2 * bins - centres])[:, None]
+    blur = np.exp(-0.5 * ((places[:, None] - images) / width) ** 2).sum(axis=0)
+    index = ((values - low) / step).astype(int).clip(0, bins - 1)
+    return low + step * places, index, blur / (blur[1:-1].sum(axis=0) * step)
+
+
+def curve(values: FloatArray, bins: int = 120) -> tuple[FloatArray, FloatArray]:
+    """Positions across the samples' range, and the probability density there."""
+    x, index, blur = _smoother(values, bins, 1 / 5)
+    return x, blur @ np.bincount(index, minlength=bins) / len(values)
+
+
+def surface(
+    x: FloatArray, y: FloatArray, bins: int = 48
+) -> tuple[FloatArray, FloatArray, FloatArray, FloatArray]:
+    """Two grids, a density [y, x] on them, and the heights that enclose `ENCLOSED`."""
+    (xs, i, across), (ys, j, up) = _smoother(x, bins, 1 / 6.5), _smoother(y, bins, 1 / 6.5)
+    counts = np.bincount(j * bins + i, minlength=bins**2).reshape(bins, bins)
+    density = up @ counts @ across.T / len(x)
+    # Counting the samples above each height undoes the widening that the blur causes.
+    return xs, ys, density, np.quantile(density[j + 1, i + 1], 1 - ENCLOSED)
+
+
+def contours(axes: Axes, x: FloatArray, y: FloatArray, pen: Pen, log_x: bool = False) -> None:
+    """The 1, 2 and 3 sigma regions, ever lighter."""
+    xs, ys, density, heights = surface(np.log(x) if log_x else x, y)
+    levels = np.append(heights, 2 * density.max()) * (1 + 1e-9 * np.arange(4))  # strictly rising
+    shades = [to_rgba(pen.color, alpha) for alpha in (0.07, 0.2, 0.45)]
+    edges = [to_rgba(pen.color, alpha) for alpha in (0.45, 0.9, 1)]
+    xs = np.exp(xs) if log_x else xs
+    drawn = axes.contourf(xs, ys, density, levels, colors=shades, antialiased=True)
+    drawn.set(edgecolor=edges, linewidth=0.6)

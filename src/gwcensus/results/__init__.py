@@ -1,0 +1,1 @@
+"""A finished analysis as plain data: its files, exports and comparisons."""

@@ -1,0 +1,115 @@
+"""How two results differ: in their events, p_astro and parameters."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from gwcensus.errors import InputError
+from gwcensus.results.result import Result
+
+ERRORS = 5
+"""Two runs agree if they are within this many standard errors."""
+MIN_SHIFT, MIN_P_ASTRO = 0.2, 0.03
+"""Allowed at any sample size, since nested samples are not independent."""
+
+
+@dataclass(frozen=True)
+class Difference:
+    old: Result
+    new: Result
+
+    @property
+    def identical(self) -> bool:
+        """Whether the samples, evidence and per-event tables are equal to the last bit."""
+        tables = ("samples", "p_astro", "events")
+        return self.old.summary["log_evidence"] == self.new.summary["log_evidence"] and all(
+            getattr(self.old, name).equals(getattr(self.new, name)) for name in tables
+        )
+
+    @property
+    def parameters(self) -> pd.DataFrame:
+        """Medians of the parameters that both have, and their shift in the rms of the two sds."""
+        shared = [name for name in self.old.samples if name in self.new.samples]
+        old, new = self.old.samples[shared], self.new.samples[shared]
+        shift = (new.median() - old.median()) / np.sqrt((old.var() + new.var()) / 2)
+        return pd.DataFrame({"old": old.median(), "new": new.median(), "shift": shift.fillna(0)})
+
+    @property
+    def p_astro(self) -> pd.DataFrame:
+        """The p_astro tables side by side, for the events that both have."""
+        return self.old.p_astro.add_suffix("_old").join(self.new.p_astro, how="inner")
+
+    def disagreements(self) -> Iterator[str]:
+        """Whatever differs by more than two runs of the sampler on the same inputs would."""
+        old, new = self.old.summary, self.new.summary
+        # The standard error of a median is 1.25 sd/√n.
+        error = 1.25 * np.sqrt(1 / len(self.old.samples) + 1 / len(self.new.samples))
+        allowed = max(ERRORS * error, MIN_SHIFT)
+        yield from self._membership()
+        for name, shift in self.parameters["shift"].items():
+            if abs(shift) > allowed:
+                yield f"{name} moved by {shift:+.2f} sd, where {allowed:.2f} is allowed"
+        for name, row in self.p_astro.iterrows():
+            deviation = (row["p_astro_q95"] - row["p_astro_q05"]) / 3.29
+            before, after = row["p_astro_old"], row["p_astro"]
+            if abs(after - before) > max(allowed * deviation, MIN_P_ASTRO):
+                yield f"p_astro of {name} moved from {before:.3f} to {after:.3f}"
+        change = new["log_evidence"] - old["log_evidence"]
+        if abs(change) > ERRORS * np.hypot(old["log_evidence_error"], new["log_evidence_error"]):
+            yield f"ln evidence moved by {change:+.2f}"
+
+    def _membership(self) -> Iterator[str]:
+        for verb, has, lacks in (("added", self.new, self.old), ("removed", self.old, self.new)):
+            if events := [name for name in has.p_astro.index if name not in lacks.p_astro.index]:
+                yield f"events {verb}: {', '.join(events)}"
+            if names := [name for name in has.samples if name not in lacks.samples]:
+                yield f"parameters {verb}: {', '.join(names)}"
+
+    def lines(self) -> Iterator[str]:
+        if self.identical:
+            yield "identical numbers"
+            return
+        yield from self._membership()
+        old, new = self.old.about["events"], self.new.about["events"]
+        prepared = ("sha256", "label", "mass_prior", "distance_prior", "spin_prior", "summary")
+        for name in self.p_astro.index:
+            if changed := [key for key in prepared if old[name].get(key) != new[name].get(key)]:
+                yield f"{name} has another {', '.join(changed)}"
+        for name, row in self.p_astro.round(2).iterrows():
+            columns = {"published p_astro": "p_astro_published", "updated p_astro": "p_astro"}
+            for title, column in columns.items():
+                if (before := f"{row[column + '_old']:.2f}") != (after := f"{row[column]:.2f}"):
+                    yield f"{name}: {title} {before} -> {after}"
+        width = max(map(len, self.parameters.index))
+        yield f"{'':{width}} {'old median':>11} {'new median':>11} {'shift':>9}"
+        for name, before, after, shift in self.parameters.itertuples():
+            yield f"{name:{width}} {before:11.4g} {after:11.4g} {shift:+6.2f} sd"
+
+
+def find_results(folder: Path) -> dict[str, Result]:
+    """By name, the analyses in a project folder, or the one whose own folder this is."""
+    if (home := folder.absolute()).parent.name == "results" and (home / "summary.json").exists():
+        return {home.name: Result.load(home.parents[1], home.name)}
+    if names := sorted(path.parent.name for path in folder.glob("results/*/summary.json")):
+        return {name: Result.load(folder, name) for name in names}
+    raise InputError(
+        f"{folder} holds no results; name a project folder, or an analysis in its results/."
+    )
+
+
+def describe(old_folder: Path, new_folder: Path) -> Iterator[str]:
+    """Compare the analyses that share a name; or, if each folder holds just one, those two."""
+    old, new = find_results(old_folder), find_results(new_folder)
+    pairs = [(name, name) for name in old if name in new]
+    if len(old) == len(new) == 1:
+        pairs = list(zip(old, new, strict=True))
+    for first, second in pairs:
+        yield first if first == second else f"{first} -> {second}"
+        yield from (f"  {line}" for line in Difference(old[first], new[second]).lines())
+    for side, (folder, results) in enumerate([(old_folder, old), (new_folder, new)]):
+        if alone := sorted(set(results) - {pair[side] for pair in pairs}):
+            yield f"Only in {folder}: {', '.join(alone)}"
+    yield from {result.notice for result in (*old.values(), *new.values())} - {""}

@@ -1,0 +1,142 @@
+"""Write one analysis's result files. The same findings always give the same bytes."""
+
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+
+from gwcensus.files import open_hdf5, replacing, write_text
+from gwcensus.results.format import FORMAT_VERSION, Row, notice, to_json, write_csv
+from gwcensus.results.labels import label
+from gwcensus.results.summary import summarise
+from gwcensus.samplers.nested import Posterior
+from gwcensus.sources.samples import COORDINATES, Columns
+from gwcensus.updates.events import LEVELS
+from gwcensus.updates.findings import Findings
+
+QUANTITIES = (*COORDINATES, "mass_2", "chi_eff")
+POPSUMMARY_DRAWS = 1000
+
+
+def write_results(
+    folder: Path, findings: Findings, posterior: Posterior, about: dict[str, Any]
+) -> None:
+    """Fill `results/<analysis>`. summary.json comes last, and so marks the folder as complete."""
+    (folder / "summary.json").unlink(missing_ok=True)
+    p_astro, events = _p_astro_rows(findings, about), _event_rows(findings, about)
+    summary = to_json(summarise(findings, posterior, about, p_astro))
+    for name, rows in {"p_astro.csv": p_astro, "events.csv": events}.items():
+        write_csv(folder / name, list(rows[0]), rows, about["samples"])
+
+    for stale in folder.glob("events/*.h5"):
+        stale.unlink()
+    for row, posteriors in zip(p_astro, findings.event_samples.values(), strict=True):
+        _write_event(folder / "events" / f"{row['event']}.h5", row, posteriors, about)
+
+    # Tracking order lifts HDF5's limit on attributes, which would hold only 4,000 events' names.
+    with (
+        replacing(folder / "posterior.h5") as partial,
+        h5py.File(partial, "w", track_order=True, locking=False) as file,
+    ):
+        _mark(file, about)
+        _write_popsummary(file, findings, about)
+        _write_diagnostics(file.create_group("gwcensus"), findings, posterior)
+        file["gwcensus/summary"], file["gwcensus/events"] = summary, to_json(events)
+    write_text(folder / "summary.json", summary)
+
+
+def _p_astro_rows(findings: Findings, about: dict[str, Any]) -> list[Row]:
+    return [
+        {"event": name, "p_astro_published": event["p_astro"]}
+        | {column: values[j] for column, values in findings.p_astro.items()}
+        for j, (name, event) in enumerate(about["events"].items())
+    ]
+
+
+def _event_rows(findings: Findings, about: dict[str, Any]) -> list[Row]:
+    """Every row has every column; None marks a figure that is withheld or undefined."""
+    known = {column: None for row in findings.events.values() for column in row}
+    columns = ["event", "catalog", "pareto_k", "loo_score", "loo_method", "loo_withheld"]
+    columns += [f"{name}_{level}" for name in QUANTITIES for level in LEVELS]
+    blank = dict.fromkeys([*columns, *sorted(known)])
+    return [
+        blank | row | {"event": name, "catalog": about["events"][name]["catalog"]}
+        for name, row in findings.events.items()
+    ]
+
+
+def _mark(file: Any, about: dict[str, Any]) -> None:
+    file.attrs.update(
+        format_version=FORMAT_VERSION,
+        analysis=about["analysis"],
+        samples=about["samples"],
+        notice=notice(about["samples"]),
+        notes=" ".join(about["notes"]),
+        gwcensus_version=about["versions"]["gwcensus"],
+    )
+
+
+def _write_event(
+    path: Path, p_astro: Row, posteriors: dict[str, Columns], about: dict[str, Any]
+) -> None:
+    with replacing(path) as partial, open_hdf5(partial, "w") as file:
+        _mark(file, about)
+        file.attrs.update({key: value for key, value in p_astro.items() if value is not None})
+        file.attrs["credit"] = about["events"][p_astro["event"]].get("credit") or ""
+        for kind, columns in posteriors.items():
+            for name, values in columns.items():
+                file[f"{kind}/{name}"] = values.astype(np.float32)
+
+
+def _write_popsummary(file: Any, findings: Findings, about: dict[str, Any]) -> None:
+    """popsummary 0.1. h5py stores lists of str with variable length, which its look-ups need."""
+    labels = [label(name) for name in findings.samples]
+    informed = [each.get("informed", {}) for each in findings.event_samples.values()]
+    quantities = [name for name in QUANTITIES if any(name in each for each in informed)]
+    file.attrs.update(
+        hyperparameters=list(findings.samples),
+        hyperparameter_latex_labels=[f"${each.symbol}$" for each in labels],
+        hyperparameter_units=[each.unit for each in labels],
+        hyperparameter_descriptions=[each.meaning for each in labels],
+        model_names=list(about["models"].values()),
+        references=["arXiv:1912.09708"],
+        events=list(findings.events),
+        event_parameters=quantities,
+        event_parameter_units=[label(name).unit for name in quantities],
+    )
+    file.create_group("prior")
+    group = file.create_group("posterior")
+    group["hyperparameter_samples"] = np.column_stack(list(findings.samples.values()))
+
+    # The draws are averaged over the hyper-posterior, so the axis of hyper-samples has length 1.
+    draws = [
+        [np.resize(each.get(name, np.nan), POPSUMMARY_DRAWS) for name in quantities]
+        for each in informed
+    ]
+    group["reweighted_event_samples"] = np.array(draws, np.float32).transpose(0, 2, 1)[:, :, None]
+    group["reweighted_event_samples"].attrs["hyperparameter_sample_idx_map"] = "None"
+
+    for name, (positions, values) in findings.spectra.items():
+        grid = group.create_group(f"rates_on_grids/{name}")
+        grid["positions"] = positions[None]
+        grid["rates"] = (findings.samples["rate"][: len(values), None] * values).astype(np.float32)
+        grid.attrs.update(parameters=[name], hyperparameter_sample_idx_map=np.arange(len(values)))
+
+
+def _write_diagnostics(group: Any, findings: Findings, posterior: Posterior) -> None:
+    """What popsummary has no place for."""
+    terms = findings.terms
+    arrays = {
+        "terms/p_astro": terms.real,
+        "terms/variances": terms.variances,
+        "terms/effective_samples": terms.effective,
+        "trace": posterior.trace,
+    }
+    for name, spectrum in findings.spectra.items():
+        arrays[f"densities/{name}"] = spectrum.values
+    for name, check in findings.checks.items():
+        for part in ("positions", "observed", "predicted"):
+            arrays[f"checks/{name}/{part}"] = getattr(check, part)
+    for name, values in arrays.items():
+        group[name] = values.astype(np.float32)

@@ -1,0 +1,1 @@
+"""Samplers of the hyper-posterior, and how they share their work among MPI ranks."""

@@ -1,0 +1,1 @@
+"""What a source is: its coordinates, weighted samples of them, and the cosmology."""

@@ -1,0 +1,202 @@
+"""The compiled sums against the same models evaluated by numpy in double precision."""
+
+import numpy as np
+import pytest
+from scipy import special
+from toy import SIMPLE, SIMPLE_PRIORS, prior_of, toy_likelihood
+
+from gwcensus import InputError
+from gwcensus.compiler.sums import Sums
+from gwcensus.pipeline.layout import ROOT
+from gwcensus.population.population import BUILT_IN
+from gwcensus.population.reach import probes
+from gwcensus.population.shapes import normal
+
+CHOICES = [
+    {"mass": "power_law_peak", "spin": "beta_tilt", "redshift": "power_law"},
+    {"mass": "truncated_power_law", "spin": "separate_beta_tilt", "redshift": "madau_dickinson"},
+    {"mass": "broken_power_law", "spin": "normal_tilt"},
+    {"mass": "broken_power_law_peak", "spin": "separate_normal_tilt"},
+    {"mass": "power_law_two_peaks", "spin": "gaussian_chi_eff"},
+    {"mass": "broken_power_law_two_peaks", "spin": "none"},
+    {"spin": f"{ROOT / 'config/models.py'}:spin_by_mass_ratio"},
+]
+
+
+def test_every_built_in_model_is_tried():
+    assert {name for kind in BUILT_IN.values() for name in kind} <= {
+        name for c in CHOICES for name in c.values()
+    }
+
+
+def assert_agrees(likelihood, count=40):
+    """Wherever the kernel gives a value it is right, and where it gives none, little is lost."""
+    prior, compared = likelihood.prior, 0
+    for point in probes(prior, count, edges=0.1):
+        fast = likelihood.sums(np.array([point[name] for name in prior.names]))
+        exact = likelihood.integrals(
+            lambda columns, point=point: prior.population.density(columns, point)
+        )
+        held = fast[:, 0] > 0
+        assert fast[held] == pytest.approx(exact[held], rel=1e-3)
+        assert (exact[~held, 0] < 1e-15 * likelihood.catalog.reference[~held]).all()
+        compared += held.sum()
+    assert compared > count
+
+
+@pytest.mark.parametrize("models", CHOICES, ids=lambda models: "-".join(models.values())[-40:])
+def test_compiled_models_match_double_precision(models):
+    assert_agrees(toy_likelihood(prior_of(**models)))
+
+
+def test_a_free_amax_and_the_singular_indices_are_ordinary():
+    assert_agrees(toy_likelihood(prior_of({"amax": {"uniform": [0.6, 1]}})))
+    likelihood = toy_likelihood(prior_of())
+    point = probes(likelihood.prior, 1, 0)[0] | {"alpha": 1, "beta": -1, "delta_m": 0, "mmin": 4}
+    fast = likelihood.sums(np.array([point[name] for name in likelihood.prior.names]))
+    nearby = point | {"alpha": 1.00001, "beta": -0.99999, "delta_m": 1e-5}
+    density = likelihood.prior.population.density
+    assert fast == pytest.approx(
+        likelihood.integrals(lambda columns: density(columns, nearby)), rel=1e-3
+    )
+
+
+@pytest.mark.parametrize("mass", ["truncated_power_law", "power_law_peak"])
+def test_steep_power_laws_stay_in_range(mass):
+    wide = {"beta": [-8, 30], "mmin": [0.5, 10], "mmax": [30, 300]}
+    priors = {name: {"uniform": bounds} for name, bounds in wide.items()}
+    assert_agrees(toy_likelihood(prior_of(priors, mass=mass, spin="none")), count=100)
+
+
+EXPRESSIONS = {
+    "signs": lambda m, q, a, b: (
+        9 - (a - 6) * np.exp(-b * q) * (q - 0.5) * (1 - a) / 99 + (q - b) ** 3 / 99
+    ),
+    "powers": lambda m, q, a, b: (
+        (2 + a * a) ** q * q ** (b * q) * (m / (9 + b)) ** -2 * np.sqrt(m + b)
+    ),
+    "logarithms": lambda m, q, a, b: (
+        np.log1p(m * a**2) + np.log10(2 * m + b) + np.logaddexp(a * q, b)
+    ),
+    "tests": lambda m, q, a, b: (
+        np.where((m > 9 * b) | ~(q < a), np.clip(a * q, 0.1, None), 2) * (m != a) + (a > 1)
+    ),
+    "library": lambda m, q, a, b: (
+        3 + np.sin(a * q) + np.tanh(b - q) + np.exp(-special.gammaln(3 + b * q))
+    ),
+    "special": lambda m, q, a, b: (
+        2 + special.erf(a - q) + special.ndtr(b * q) * special.expit(a * m)
+    ),
+    "mixture": lambda m, q, a, b: (
+        m**a * (np.exp(-b * q) + 2 * q**b) / (1 + np.abs(a - q)) * np.interp(q, [0, 1], [1, 2])
+    ),
+    "guards": lambda m, q, a, b: 2 + np.where(a > 1, np.sqrt(a - 1) * q, 0) + (q < b) * (m > a),
+    "shared branches": lambda m, q, a, b: (
+        np.where(m > 12 * b, np.exp(a * q), np.where(q < a, 2 * np.exp(a * q), q**b))
+        + np.exp(a * q) * np.where(q > b / 2, 1, np.where(m > 9 + a, 3, np.exp(-b * q)))
+        + np.where(m > 20, m**a, a**2)
+    ),
+    "zero base": lambda m, q, a, b: 1 + np.maximum(b / 3 - q, 0) ** (0.01 + a**2 / 99),
+    "no parameter": lambda m, q, a, b: m * q,
+    "constant": lambda m, q, a, b: 1 + a**2 + b**2,
+}
+
+
+def sums_of(expression):
+    prior = prior_of({"alpha": {"uniform": [-2, 5]}, "mmin": 4, "mmax": 70, "lamb": 0}, **SIMPLE)
+    sets = toy_likelihood(prior, size=100).sets
+
+    def density(columns, point):
+        return expression(columns["mass_1"], columns["mass_ratio"], point["alpha"], point["beta"])
+
+    return Sums(sets, prior, density), sets, density
+
+
+@pytest.mark.filterwarnings("ignore:invalid value encountered in sqrt")
+@pytest.mark.parametrize("name", EXPRESSIONS)
+def test_any_elementwise_numpy_compiles(name):
+    sums, sets, density = sums_of(EXPRESSIONS[name])
+    for a, b in [(0.3, 1.7), (2.0, 0.0), (-1.5, 3.0)]:
+        terms = [s.weight * density(s.columns, {"alpha": a, "beta": b}) for s in sets]
+        assert sums(np.array([a, b])) == pytest.approx(
+            np.array([(w.sum(), w @ w) for w in terms]), rel=1e-4
+        )
+        held, w = sums.sets[0], sums.terms(np.array([a, b]))[0] / sums.kernel.scale[0]
+        assert w == pytest.approx(
+            held.weight * density(held.columns, {"alpha": a, "beta": b}), rel=1e-4
+        )
+
+
+def user_likelihood(tmp_path, source):
+    (tmp_path / "mine.py").write_text(f"import numpy as np\nfrom gwcensus import model\n{source}")
+    priors = SIMPLE_PRIORS | {"x": {"uniform": [0, 1]}}
+    return toy_likelihood(
+        prior_of(priors, mass="truncated_power_law", spin=f"{tmp_path}/mine.py:f")
+    )
+
+
+def test_a_model_may_change_its_arguments_and_multiply_its_tests(tmp_path):
+    source = """
+@model(constraint=lambda x, beta: (x > 0.1) * (x < beta + 2))
+def f(cos_tilt_1, mass_ratio, x):
+    mass_ratio -= 0.5
+    return (1 + x * mass_ratio * cos_tilt_1) / 2
+"""
+    point = {"alpha": 2, "beta": 1, "x": 0.7}
+    changing = user_likelihood(tmp_path, source).evaluate(point)
+    pure = user_likelihood(tmp_path, source.replace("-= 0.5", "= mass_ratio - 0.5")).evaluate(point)
+    assert changing == pure
+
+
+def test_a_model_that_compiles_to_other_values_is_refused(tmp_path):
+    likelihood = user_likelihood(
+        tmp_path, "def f(a_1, x): return 1 + (x * (1 - 2 * a_1)) ** 9 * 99**2 / 1e4"
+    )
+    with pytest.raises(InputError, match="other values once compiled"):
+        _ = likelihood.sums
+
+
+def test_sums_that_leave_single_precision_are_never_reported_as_numbers():
+    sums, *_ = sums_of(lambda m, q, a, b: np.exp(a * (1 + q)))
+    assert np.isnan(sums(np.array([200.0, 0]))).all()
+    assert not sums(np.array([-200.0, 0])).any()
+
+
+def test_an_underflow_is_not_revived_by_a_tiny_normalisation():
+    sums, sets, density = sums_of(lambda m, q, a, b: normal(q, a + b * q, 0.02, 0, 1))
+    assert not sums(np.array([3.0, 1.0])).any()
+    # Here only the samples with the lowest q have a mean within reach of the range.
+    exact = [s.weight @ density(s.columns, {"alpha": -0.6, "beta": 3}) for s in sets]
+    assert sums(np.array([-0.6, 3.0]))[:, 0] == pytest.approx(exact, rel=1e-3, abs=1e-12)
+
+
+def test_a_fit_that_ends_where_the_kernel_is_wrong_is_refused(tmp_path):
+    # Above x = 0.95, where no probe of the prior falls, single precision saturates.
+    source = "def f(a_1, x): return np.log(1 + np.exp(np.where(x > 0.95, 99, 1) * (1 + a_1)))"
+    likelihood = user_likelihood(tmp_path, source)
+    points = [{"alpha": 2, "beta": 1, "x": x} for x in (*np.linspace(0.1, 0.9, 30), 0.96)]
+    points.append({"alpha": 3, "beta": 1, "x": 0.96})
+    values = np.array([[point[name] for name in likelihood.prior.names] for point in points])
+    likelihood.check_posterior(values[:-2])
+    with pytest.raises(InputError, match=r"loses its precision.*x = 0\.96"):
+        likelihood.check_posterior(values)
+
+
+@pytest.mark.parametrize(
+    ("body", "advice"),
+    [
+        ("1.0 if x > 1 else 2 * a_1", "np.where"),
+        ("math.exp(x) + a_1", "numpy's functions"),
+        ("stats.norm.pdf(a_1, x)", "scipy.stats"),
+        ("np.interp(a_1 * x, [0, 1], [1, 1])", "`interp` cannot be applied"),
+        ("a_1 / np.sum(x * np.linspace(1, 2, 2000))", "up to 1024 quadrature nodes"),
+        ("(a_1 * x).sum()", "has no `.sum`"),
+        ("(r := a_1 * x, operator.setitem(r, a_1 > 0.5, 0))[0]", "cannot be indexed"),
+    ],
+)
+def test_what_cannot_compile_is_explained_at_its_line(tmp_path, body, advice):
+    imports = "import math, operator, numpy as np\nfrom scipy import stats"
+    (tmp_path / "mine.py").write_text(f"{imports}\ndef f(a_1, x):\n    return {body}\n")
+    prior = prior_of({"x": {"uniform": [0, 2]}}, spin=f"{tmp_path / 'mine.py'}:f")
+    with pytest.raises(InputError, match=f"mine.py, line 4 .*{advice}"):
+        _ = toy_likelihood(prior).sums

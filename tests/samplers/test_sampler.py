@@ -1,0 +1,77 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from toy import SIMPLE, SIMPLE_PRIORS, grid_posterior, prior_of, toy_likelihood
+
+from gwcensus import InputError
+from gwcensus.config.analysis import Sampler
+from gwcensus.samplers.checkpoint import Checkpoint
+from gwcensus.samplers.nested import Posterior, sample
+from gwcensus.samplers.ranks import Team
+from gwcensus.samplers.walk import Walker
+from gwcensus.sources.samples import quantiles
+
+
+def run(likelihood, nlive=300):
+    return sample(Team(Walker(likelihood)), Sampler(nlive=nlive, walks=15), seed=1)
+
+
+def test_posterior_and_evidence_match_a_grid_with_a_constraint_and_a_cut(tmp_path):
+    free = toy_likelihood(prior_of(SIMPLE_PRIORS, **SIMPLE), size=200)
+    values, weights, log_evidence = grid_posterior(free, 60)
+    variances = np.array([free.evaluate(free.prior.point(row)).variance for row in values])
+    cut, ordered = quantiles(variances, weights, 0.6), values[:, 0] < values[:, 1]
+    kept = weights * ordered * (variances <= cut)
+    assert 0.1 < kept.sum() < 0.9 * (weights * ordered).sum()
+
+    prior = prior_of(SIMPLE_PRIORS, ["alpha < beta"], **SIMPLE)
+    run(replace(free, prior=prior, max_variance=cut)).save(tmp_path / "posterior.npz")
+    posterior = Posterior.load(tmp_path / "posterior.npz")
+    expected = log_evidence + np.log(kept.sum() / ordered.mean())
+    assert posterior.log_evidence == pytest.approx(expected, abs=3 * posterior.log_evidence_error)
+    assert posterior.log_evidence_error < 0.1
+    mean = np.average(values, axis=0, weights=kept)
+    sd = np.sqrt(np.average((values - mean) ** 2, axis=0, weights=kept))
+    assert (np.abs(posterior.values.mean(axis=0) - mean) < 0.15 * sd).all()
+    assert posterior.values.std(axis=0) == pytest.approx(sd, rel=0.1)
+    assert posterior.diagnostics["prior_kept_by_constraints"] == pytest.approx(
+        ordered.mean(), abs=0.01
+    )
+
+
+def test_a_checkpoint_of_another_likelihood_is_not_resumed(tmp_path, capsys):
+    def fit(seed, checkpoint=None):
+        likelihood = toy_likelihood(prior_of(SIMPLE_PRIORS, **SIMPLE), size=100, seed=seed)
+        return sample(Team(Walker(likelihood)), Sampler(nlive=25), 1, checkpoint).values
+
+    checkpoint = Checkpoint(tmp_path / "state.bin", "a" * 64, interval=0)
+    fit(0, checkpoint)
+    assert np.array_equal(fit(1, checkpoint), fit(1))
+    assert "starting afresh" in capsys.readouterr().out
+
+
+def test_the_compiled_transform_is_the_priors():
+    priors = {"sigpp_1": {"log_uniform": [1, 9]}, "beta": {"truncated_normal": [1, 2, -2, 7]}}
+    walker = Walker(
+        toy_likelihood(prior_of(priors, mass="broken_power_law_two_peaks", spin="none"))
+    )
+    prior = walker.likelihood.prior
+    cubes = prior.draw(20, np.random.default_rng(0))
+    assert np.array([walker.stay(cube).values for cube in cubes]) == pytest.approx(
+        prior.transform(cubes)
+    )
+
+
+@pytest.mark.parametrize(
+    ("priors", "options", "message"),
+    [
+        ({"mmin": 20}, {}, "leaves out all samples of E0, E4"),
+        ({}, {"max_variance": 1e-4}, "variance of ln L is .* at best, mostly from the injections"),
+        ({}, {"p_astro": (0, 0), "rate_prior": "log_uniform"}, "the likelihood is flat"),
+    ],
+)
+def test_a_hopeless_fit_names_its_cause(priors, options, message):
+    likelihood = toy_likelihood(prior_of(SIMPLE_PRIORS | priors, **SIMPLE), size=30, **options)
+    with pytest.raises(InputError, match=message):
+        run(likelihood)
