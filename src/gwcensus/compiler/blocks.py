@@ -4,7 +4,7 @@ Most blocks lie wholly inside the population and above its tapers. Comparing the
 the edges shows that for a whole chunk at once, and only the other blocks pay for any test.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -97,14 +97,37 @@ class Blocks:
         size = len(self.columns) * CHUNK + len(self._extremes) * BLOCKS
         return size + -size % LANES
 
-    def pack(self, count: int) -> NDArray[np.float32]:
-        """One row for each chunk, as one aligned stream."""
+    @property
+    def layout(self) -> "Layout":
+        names = list(self.columns)
+        extremes = tuple((names.index(name), least) for name, least in self._extremes)
+        return Layout(len(names), extremes, self.width)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The arrangement of a chunk, which holds no data and so can outlive the recorded model."""
+
+    columns: int
+    extremes: tuple[tuple[int, bool], ...]
+    """For each extreme, the position of its column, and whether the least value is meant."""
+    width: int
+
+    def pack(self, columns: Iterable[NDArray[Any]], size: int) -> NDArray[np.float32]:
+        """The columns of `size` samples as one aligned stream, with a row for each chunk."""
+        count = size // CHUNK
         buffer = np.zeros(count * self.width + LANES, np.float32)
-        data = buffer[-buffer.ctypes.data % 64 // 4 :][: count * self.width].reshape(count, -1)
-        for name, start in self.places.items():
-            if isinstance(name, bytes):
-                data[:, start : start + CHUNK] = self.columns[name].reshape(count, CHUNK)
-            else:
-                values = self.columns[name[0]].reshape(count, BLOCKS, LANES)
-                data[:, start : start + BLOCKS] = values.min(2) if name[1] else values.max(2)
+        data = buffer[-buffer.ctypes.data % 64 // 4 :][: count * self.width]
+        data = data.reshape(count, self.width)
+        for i, column in enumerate(columns):
+            data[:, i * CHUNK : (i + 1) * CHUNK] = column.reshape(count, CHUNK)
+        for i, (place, least) in enumerate(self.extremes):
+            values = data[:, place * CHUNK : (place + 1) * CHUNK].reshape(count, BLOCKS, LANES)
+            start = self.columns * CHUNK + i * BLOCKS
+            data[:, start : start + BLOCKS] = values.min(2) if least else values.max(2)
         return data
+
+    def take(self, data: NDArray[np.float32], index: NDArray[np.intp]) -> NDArray[np.float32]:
+        """A stream like `data` that holds only the samples at these positions."""
+        chunk, offset = np.divmod(index, CHUNK)
+        return self.pack((data[chunk, i * CHUNK + offset] for i in range(self.columns)), len(index))

@@ -10,7 +10,7 @@ from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from gwcensus.compiler.blocks import CHUNK, LANES, Blocks, operands
+from gwcensus.compiler.blocks import BLOCKS, CHUNK, LANES, Blocks, operands
 from gwcensus.compiler.compiled import name_for_cache
 from gwcensus.compiler.loops import Loops
 from gwcensus.compiler.trace import Expr, is_wide, key
@@ -20,37 +20,50 @@ from gwcensus.compiler.vector import FLOAT, INT64
 _DOUBLES, _FLOATS, _INTEGERS = map(
     numba.types.CPointer, (numba.float64, numba.float32, numba.int64)
 )
-SIGNATURE = numba.int64(_DOUBLES, _FLOATS, _INTEGERS, numba.int64, _DOUBLES, _FLOATS)
-"""(point, data, chunks, chunk count, sums, terms or null) -> whether the point is allowed.
+SIGNATURE = numba.int64(_DOUBLES, _FLOATS, _INTEGERS, _FLOATS, numba.int64, _DOUBLES, _FLOATS)
+"""(point, data, rows, factors or null, size, sums, terms or null) -> whether the point is allowed.
 
-`chunks` holds two numbers for each: its count of samples, and a row of `sums`.
-Unless that is -1, the row gains the Σw and Σw² since the last one. `terms` receives every w.
+`size` counts samples. `rows` holds a row of `sums` for each block. Unless that is -1, the row gains
+the Σf·w and Σf·w² since the last one, where f is 1 without `factors`. `terms` receives every f·w.
 """
 
 
 def _emit_body(builder: ir.IRBuilder, args: Any, blocks: Blocks, allowed: Any) -> Any:
-    point, data, chunks, count, sums, terms = args
+    point, data, rows, factors, samples, sums, terms = args
     emitter = Emitter(builder, point)
     math, zeros = emitter.math, ir.VectorType(FLOAT, LANES)(0.0)
     totals = [cgutils.alloca_once_value(builder, zeros) for _ in range(2)]
+    count = builder.udiv(builder.add(samples, INT64(CHUNK - 1)), INT64(CHUNK))
 
     def at(pointer: Any, row: Any, width: int, offset: int = 0) -> Any:
         return builder.gep(pointer, [builder.add(builder.mul(row, INT64(width)), INT64(offset))])
 
+    def add_blocks(loops: Loops, weights: Any, index: Any, weighted: bool) -> None:
+        with loops.each_block() as start:
+            w = term = math.load(weights, start, LANES)
+            if weighted:
+                term = math.multiply(w, math.load(at(factors, index, CHUNK), start, LANES))
+                math.store(term, weights, start)
+            for total, part in zip(totals, (term, math.multiply(term, w)), strict=True):
+                builder.store(math.add(builder.load(total), part), total)
+            block = builder.udiv(start, INT64(LANES))
+            row = builder.load(builder.gep(at(rows, index, BLOCKS), [block]))
+            with builder.if_then(builder.icmp_signed(">=", row, INT64(0)), likely=False):
+                for i, total in enumerate(totals):
+                    cell, part = at(sums, row, 2, i), math.total(builder.load(total))
+                    builder.store(builder.fadd(builder.load(cell), part), cell)
+                    builder.store(zeros, total)
+
     def add_chunk(index: Any) -> None:
-        size, row = (builder.load(at(chunks, index, 2, i)) for i in range(2))
+        left = builder.sub(samples, builder.mul(index, INT64(CHUNK)))
+        size = builder.select(builder.icmp_signed("<", left, INT64(CHUNK)), left, INT64(CHUNK))
         loops = Loops(emitter, blocks, at(data, index, blocks.width), size)
         weights = loops.store(blocks.weight)
         loops.prefetch()
-        with loops.each_block() as start:
-            w = math.load(weights, start, LANES)
-            for total, term in zip(totals, (w, math.multiply(w, w)), strict=True):
-                builder.store(math.add(builder.load(total), term), total)
-        with builder.if_then(builder.icmp_signed(">=", row, INT64(0)), likely=False):
-            for i, total in enumerate(totals):
-                cell, part = at(sums, row, 2, i), math.total(builder.load(total))
-                builder.store(builder.fadd(builder.load(cell), part), cell)
-                builder.store(zeros, total)
+        with builder.if_else(cgutils.is_not_null(builder, factors)) as branches:
+            for branch, weighted in zip(branches, (True, False), strict=True):
+                with branch:
+                    add_blocks(loops, weights, index, weighted)
         with builder.if_then(cgutils.is_not_null(builder, terms), likely=False):
             cgutils.memcpy(builder, at(terms, index, CHUNK), weights, size)
 
@@ -79,8 +92,10 @@ def _fingerprint(weight: Any, allowed: Any) -> str:
     return digest.hexdigest()[:24]
 
 
-def _template(point: Any, data: Any, chunks: Any, count: Any, sums: Any, terms: Any) -> Any:
-    return body(point, data, chunks, count, sums, terms)  # type: ignore[name-defined]  # noqa: F821
+def _template(
+    point: Any, data: Any, rows: Any, factors: Any, size: Any, sums: Any, terms: Any
+) -> Any:
+    return body(point, data, rows, factors, size, sums, terms)  # type: ignore[name-defined]  # noqa: F821
 
 
 def compile_sums(blocks: Blocks, allowed: Any) -> Any:
@@ -89,7 +104,14 @@ def compile_sums(blocks: Blocks, allowed: Any) -> Any:
 
     @intrinsic
     def body(
-        context: Any, point: Any, data: Any, chunks: Any, count: Any, sums: Any, terms: Any
+        context: Any,
+        point: Any,
+        data: Any,
+        rows: Any,
+        factors: Any,
+        size: Any,
+        sums: Any,
+        terms: Any,
     ) -> Any:
         return SIGNATURE, lambda _, builder, __, args: _emit_body(builder, args, *program)
 

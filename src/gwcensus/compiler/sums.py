@@ -1,6 +1,7 @@
 """Several Monte Carlo integrals of one population, laid out for the compiled kernel."""
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -11,7 +12,7 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from gwcensus.compiler.algebra import factorise, simplify
-from gwcensus.compiler.blocks import CHUNK, LANES, Blocks
+from gwcensus.compiler.blocks import BLOCKS, CHUNK, LANES, Blocks
 from gwcensus.compiler.compiled import compiled
 from gwcensus.compiler.emit import SIGNATURE, compile_sums
 from gwcensus.compiler.trace import Expr
@@ -25,6 +26,8 @@ Density = Callable[[Columns, Point], Value]
 
 RUN = 32
 """Chunks summed in single precision before the sum is carried in double."""
+TILE = 2**21
+"""Bytes of data that stay in the cache while many points are evaluated on them."""
 TYPICAL = 1e6
 """The size to which a typical term is scaled: its square may grow by 1e26 before it overflows."""
 SMALLEST = 1e-10
@@ -36,7 +39,8 @@ class Kernel(NamedTuple):
 
     address: int
     data: NDArray[np.float32]
-    chunks: NDArray[np.int64]
+    rows: NDArray[np.int64]
+    factors: NDArray[np.float32]
     scale: FloatArray
     """The factor on each integral's terms."""
 
@@ -58,25 +62,25 @@ def _call(context: Any, address: Any, pointers: Any) -> Any:
 
 
 @compiled
-def integrate(
-    kernel: Kernel, point: FloatArray, sums: FloatArray, terms: NDArray[np.float32]
+def _add(
+    kernel: Kernel, point: FloatArray, sums: FloatArray, terms: Any, first: int, chunks: int
 ) -> bool:
-    """Fill each row of `sums` with Σw and Σw², and `terms`, unless it is empty, with the scaled w.
-
-    Returns whether the point meets the constraints. A sum that overflows is NaN.
-    """
-    sums[:] = 0.0
-    stored = terms.ctypes.data if len(terms) else np.uint64(0)
+    """Add the scaled terms of a range of chunks to `sums`, if the point meets the constraints."""
+    null, factors = np.uint64(0), kernel.factors[first * CHUNK :]
     pointers = (
         point.ctypes.data,
-        kernel.data.ctypes.data,
-        kernel.chunks.ctypes.data,
-        len(kernel.data),
+        kernel.data[first:].ctypes.data,
+        kernel.rows[first * BLOCKS :].ctypes.data,
+        factors.ctypes.data if len(factors) else null,
+        min(chunks * CHUNK, len(kernel.rows) * LANES - first * CHUNK),
         sums.ctypes.data,
-        stored,
+        terms.ctypes.data if len(terms) else null,
     )
-    if not _call(kernel.address, pointers):  # type: ignore[call-arg]
-        return False
+    return bool(_call(kernel.address, pointers))  # type: ignore[call-arg]
+
+
+@compiled
+def _finish(kernel: Kernel, sums: FloatArray) -> None:
     for i in range(len(sums)):
         if not (sums[i, 0] >= 0 and sums[i, 1] < np.inf):
             sums[i] = np.nan
@@ -85,7 +89,34 @@ def integrate(
         else:
             sums[i, 0] /= kernel.scale[i]
             sums[i, 1] /= kernel.scale[i] ** 2
+
+
+@compiled
+def integrate(
+    kernel: Kernel, point: FloatArray, sums: FloatArray, terms: NDArray[np.float32]
+) -> bool:
+    """Fill each row of `sums` with Σw and Σw², and `terms`, unless it is empty, with the scaled w.
+
+    Returns whether the point meets the constraints. A sum that overflows is NaN.
+    """
+    sums[:] = 0.0
+    if not _add(kernel, point, sums, terms, 0, len(kernel.data)):
+        return False
+    _finish(kernel, sums)
     return True
+
+
+@compiled
+def _integrate_many(kernel: Kernel, points: FloatArray) -> FloatArray:
+    sums, terms = np.zeros((len(points), len(kernel.scale), 2)), np.empty(0, np.float32)
+    step = RUN * max(1, TILE // (RUN * 4 * kernel.data.shape[1]))
+    for first in range(0, max(1, len(kernel.data)), step):
+        for i in range(len(points)):
+            if not _add(kernel, points[i], sums[i], terms, first, step):
+                sums[i] = np.nan
+    for i in range(len(points)):
+        _finish(kernel, sums[i])
+    return sums
 
 
 NO_TERMS = np.empty(0, np.float32)
@@ -116,18 +147,24 @@ def _reachable(sets: Sequence[Samples], density: Density, point: Point) -> list[
     return [s.subset(_sorted(s)) for s in subsets]
 
 
-def _padded(samples: Samples, scale: float) -> Samples:
-    """Scaled, and filled up to whole chunks with weightless copies of the last sample."""
-    index = np.arange(len(samples) + -len(samples) % CHUNK)
-    padded = samples.subset(np.minimum(index, len(samples) - 1))
-    return replace(padded, weight=padded.weight * scale * (index < len(samples)))
+def _padding(sizes: Sequence[int]) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.bool_]]:
+    """Where each set starts, which sample fills each place, and whether it counts there.
+
+    Copies of a last sample fill each set up to whole blocks, and the whole up to whole chunks.
+    """
+    starts = np.cumsum([0, *(size + -size % LANES for size in sizes)])
+    real = np.zeros(starts[-1] + -starts[-1] % CHUNK, bool)
+    for start, size in zip(starts, sizes, strict=False):
+        real[start : start + size] = True
+    return starts, np.cumsum(real) - 1, real
 
 
-def _chunks(size: int, row: int) -> NDArray[np.int64]:
-    """For each chunk of one set, its samples and its row, as `SIGNATURE` describes them."""
-    left = np.arange(size, 0, -CHUNK)
-    carried = (left <= CHUNK) | (np.arange(len(left)) % RUN == RUN - 1)
-    return np.column_stack([np.minimum(left, CHUNK), np.where(carried, row, -1)])
+def _rows(starts: NDArray[np.intp]) -> NDArray[np.int64]:
+    """For each block, the set whose sums are carried in double precision after it, or -1."""
+    rows = np.repeat(np.arange(len(starts) - 1), np.diff(starts) // LANES)
+    carried = np.diff(rows, append=-1) != 0
+    carried[RUN * BLOCKS - 1 :: RUN * BLOCKS] = True
+    return np.where(carried, rows, -1)
 
 
 class Sums:
@@ -142,14 +179,52 @@ class Sums:
             raise InputError("the fixed parameters leave no sample inside the population.")
         # A flat population's density is about 1e-2.
         scale = np.array([TYPICAL / (1e-2 * s.weight.mean()) if len(s) else 1.0 for s in self.sets])
-        padded = list(map(_padded, self.sets, scale))
-        blocks = Blocks(simplify(_record(padded, density, point)))
-        self._function = compile_sums(blocks, prior.allows(point))
+        sizes = list(map(len, self.sets))
+        self.starts, index, real = _padding(sizes)
+        columns, weight = joined(self.sets)
+        padded = Samples(columns, weight * np.repeat(scale, sizes), 0).subset(index)
+        padded.weight[~real] = 0
+        blocks = Blocks(simplify(_record([padded], density, point)))
+        self._function, self._layout = compile_sums(blocks, prior.allows(point)), blocks.layout
+        data = self._layout.pack(blocks.columns.values(), len(index))
+        self.kernel = Kernel(self._function.address, data, _rows(self.starts), NO_TERMS, scale)
 
-        self.starts = np.cumsum([0, *map(len, padded)])
-        """Where each set begins among all the terms, and where they end. The gaps hold no term."""
-        chunks = np.concatenate([_chunks(len(s), row) for row, s in enumerate(self.sets)])
-        self.kernel = Kernel(self._function.address, blocks.pack(len(chunks)), chunks, scale)
+    def compressed(self, rows: Sequence[NDArray[np.intp]], factors: Sequence[FloatArray]) -> "Sums":
+        """The sums Σf·w and Σf·w² over a few chosen samples, each with a factor f ≥ 0.
+
+        Args:
+            rows: For each set, the positions of the chosen samples in `sets`. The new object's
+                `sets` hold them in increasing order, with f included in their weights.
+            factors: For each set, the factor on each chosen sample.
+        """
+        orders = [np.argsort(chosen, kind="stable") for chosen in rows]
+        rows = [np.asarray(r, np.intp)[order] for r, order in zip(rows, orders, strict=True)]
+        factors = [np.asarray(f)[order] for f, order in zip(factors, orders, strict=True)]
+        small, old = copy(self), self.kernel
+        subsets = (s.subset(chosen) for s, chosen in zip(self.sets, rows, strict=True))
+        small.sets = [
+            replace(s, weight=s.weight * f) for s, f in zip(subsets, factors, strict=True)
+        ]
+        small.starts, index, real = _padding(list(map(len, rows)))
+        places = np.concatenate([r + at for r, at in zip(rows, self.starts, strict=False)])[index]
+        factor = np.concatenate(factors)[index] * real
+        small.kernel = old._replace(
+            data=self._layout.take(old.data, places),
+            rows=_rows(small.starts),
+            factors=(factor * (old.factors[places] if len(old.factors) else 1)).astype(np.float32),
+        )
+        return small
+
+    def at(self, values: FloatArray) -> FloatArray:
+        """What a call gives for each row of `values`, as an array [point, set, 2]."""
+        return _integrate_many(self.kernel, np.ascontiguousarray(values, dtype=float))
+
+    def shares(self, values: FloatArray) -> list[NDArray[np.float32]]:
+        """For each set, every sample's w/Σw, in the order of `sets`. They are 0 where Σw is 0."""
+        terms = np.zeros(self.starts[-1], np.float32)
+        totals = self(values, terms)[:, 0] * self.kernel.scale
+        pairs = zip(self.split(terms), totals.tolist(), strict=True)
+        return [w * (1 / total if total else 0.0) for w, total in pairs]
 
     def __call__(self, values: FloatArray, terms: NDArray[np.float32] = NO_TERMS) -> FloatArray:
         """Rows of (Σw, Σw²) at these free parameters; NaN where they break a constraint."""
