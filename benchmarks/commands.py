@@ -11,7 +11,6 @@ import numpy as np
 from common import BIN, Project, best, last_json, row, run
 
 import gwcensus
-from gwcensus.likelihood.terms import Terms
 from gwcensus.samplers.nested import Posterior
 from gwcensus.updates.findings import MANY
 from gwcensus.updates.leave_one_out import leave_each_out
@@ -73,7 +72,7 @@ def costs(project):
     likelihood = analysis.likelihood
     values = Posterior.load(analysis.job.input("sample", project.name)).values
     values = np.resize(values, (MANY, values.shape[1]))
-    terms, point = Terms.at(likelihood, values), likelihood.prior.point(values[0])
+    terms, point = likelihood.terms(values), likelihood.prior.point(values[0])
     calls = {
         "`Analysis.load`": load,
         "that and a first `evaluate`": lambda: load().evaluate(point),

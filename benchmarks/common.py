@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 import gwcensus
-from gwcensus.config.analysis import Sampler
+from gwcensus.config.sampler import Sampler
 from gwcensus.pipeline import layout
 from gwcensus.samplers.nested import sample
 from gwcensus.samplers.ranks import Team

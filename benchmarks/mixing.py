@@ -7,7 +7,7 @@ fairly only at equal mixing.
 import numpy as np
 from dynesty.internal_samplers import generic_random_walk
 
-from gwcensus.config.analysis import Sampler
+from gwcensus.config.sampler import Sampler
 from gwcensus.samplers.nested import sample
 from gwcensus.samplers.ranks import Team
 from gwcensus.samplers.walk import Walker

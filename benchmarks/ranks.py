@@ -18,7 +18,7 @@ import numpy as np
 from common import best
 
 import gwcensus
-from gwcensus.config.analysis import Sampler
+from gwcensus.config.sampler import Sampler
 from gwcensus.samplers.nested import sample
 from gwcensus.samplers.ranks import run_team
 from gwcensus.samplers.walk import Walker

@@ -7,7 +7,7 @@ import time
 from common import HERE, Project, best, last_json, row
 from mixing import equal_steps
 
-from gwcensus.config.analysis import Sampler
+from gwcensus.config.sampler import Sampler
 
 NLIVE = 40
 LATENCY, BANDWIDTH = 5e-6, 1e9

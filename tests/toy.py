@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import gammaln
 
 from gwcensus.config.analysis import PopulationChoice
 from gwcensus.likelihood.likelihood import Likelihood
@@ -48,17 +49,45 @@ def toy_likelihood(prior, p_astro=(1, 1, 0.9, 0.6, 1, 0.3), size=700, seed=0, **
     return Likelihood(events, np.array(p_astro, float), selection, prior, reference, **options)
 
 
+def by_number_real(p_astro, bayes_factors, power, free_counts):
+    """ln of the likelihood's term for each number K of real events, but for VT^-a.
+
+    The product over events is a polynomial, whose powers have Gamma or Beta integrals.
+    """
+    n, logs = len(p_astro), np.zeros(1)
+    with np.errstate(divide="ignore"):
+        for signal, noise in np.log([p_astro * bayes_factors, 1 - p_astro]).T:
+            logs = np.logaddexp(np.append(logs + noise, -np.inf), np.append(-np.inf, logs + signal))
+    k, assumed = np.maximum(np.arange(n + 1), 1e-300), p_astro.sum() + 0.5
+    if free_counts != "none":
+        logs += gammaln(k + power) - k * np.log(assumed)
+    if free_counts == "both":
+        logs += gammaln(n - k + 0.5) - (n - k) * np.log(n + 1 - assumed)
+    return logs
+
+
+def closed_form(p_astro, bayes_factors, power, free_counts):
+    """ln L but for VT^-a, and the r_i: without its signal term, L falls by the share r_i."""
+
+    def total(factors):
+        return np.logaddexp.reduce(by_number_real(p_astro, factors, power, free_counts))
+
+    whole, others = total(bayes_factors), 1 - np.eye(len(p_astro))
+    real = [-np.expm1(total(bayes_factors * row) - whole) for row in others]
+    return whole - total(np.ones(len(p_astro))), np.array(real)
+
+
 def direct(likelihood, point):
-    """ln L and the r_i, straight from Eq. 40."""
+    """ln L and the r_i, with numpy's integrals and the closed form."""
     ratios = []
     for samples in likelihood.sets:
         top = samples.weight * likelihood.prior.population.density(samples.columns, point)
         bottom = samples.weight * likelihood.reference(samples.columns)
         ratios.append(top.sum() / bottom.sum())
-    signal = likelihood.p_astro * np.array(ratios[:-1]) / ratios[-1]
-    factors = signal + (1 - likelihood.p_astro)
     power = {"jeffreys": 0.5, "log_uniform": 0}[likelihood.rate_prior]
-    return np.log(factors).sum() - power * np.log(ratios[-1]), signal / factors
+    factors = np.array(ratios[:-1]) / ratios[-1]
+    total, real = closed_form(likelihood.p_astro, factors, power, likelihood.free_counts)
+    return total - power * np.log(ratios[-1]), real
 
 
 def grid_posterior(likelihood, side=40):
@@ -73,6 +102,7 @@ def grid_posterior(likelihood, side=40):
 
 
 def without(likelihood, event):
+    """As if the search had never seen the event."""
     keep = np.array([name != event for name in likelihood.events])
     events = {name: samples for name, samples in likelihood.events.items() if name != event}
     return replace(likelihood, events=events, p_astro=likelihood.p_astro[keep])

@@ -1,4 +1,5 @@
 import csv
+import json
 import subprocess
 import sys
 from dataclasses import replace
@@ -20,9 +21,10 @@ def likelihood():
     return toy_likelihood(prior_of(SIMPLE_PRIORS, **SIMPLE))
 
 
+@pytest.mark.parametrize("free_counts", ["signal", "both", "none"])
 @pytest.mark.parametrize("rate_prior", ["jeffreys", "log_uniform"])
-def test_it_is_eq_40(likelihood, rate_prior):
-    likelihood = replace(likelihood, rate_prior=rate_prior)
+def test_it_equals_the_closed_form(likelihood, rate_prior, free_counts):
+    likelihood = replace(likelihood, rate_prior=rate_prior, free_counts=free_counts)
     expected, real = direct(likelihood, likelihood.prior.fixed | POINT)
     found = likelihood.evaluate(POINT)
     assert found.log_likelihood == pytest.approx(expected, abs=1e-4)
@@ -42,7 +44,7 @@ def bootstrap(likelihood, points, count, rng):
 
 
 def test_its_variance_and_bias_are_those_of_a_bootstrap():
-    likelihood = toy_likelihood(prior_of(SIMPLE_PRIORS, **SIMPLE), size=40)
+    likelihood = toy_likelihood(prior_of(SIMPLE_PRIORS, **SIMPLE), size=40, free_counts="none")
     point, found = likelihood.prior.fixed | POINT, likelihood.evaluate(POINT)
     densities = [lambda columns: likelihood.prior.population.density(columns, point)]
     ratios = bootstrap(likelihood, densities, 20_000, np.random.default_rng(0))[:, 0]
@@ -126,13 +128,23 @@ def test_only_a_marginal_event_must_lie_inside_the_reference(likelihood):
         replace(likelihood, events=events, p_astro=np.full(6, 0.5)).evaluate(POINT)
 
 
-@pytest.mark.parametrize("name", ["o1o2", "gwtc3"])
-def test_it_matches_an_independent_implementation_on_real_data(real_data, tmp_path, name):
+@pytest.mark.parametrize(
+    ("name", "expected", "changes"),
+    [
+        ("o1o2", "expected_free_signal.csv", {}),
+        ("o1o2", "expected.csv", {"free_counts": "none"}),
+        ("gwtc3", "expected.csv", {"free_counts": "none"}),
+    ],
+)
+def test_it_matches_an_independent_implementation_on_real_data(
+    real_data, tmp_path, name, expected, changes
+):
     case = real_data.parent / "cases" / name
     command = [Path(sys.executable).with_name("gwcensus"), "run", "-d", tmp_path, "inputs"]
+    command += ["--config", f"analyses={json.dumps({name: changes})}"]
     subprocess.run([*command, "--configfile", case / "config.yaml"], check=True)
     analysis = Analysis.load(tmp_path, name)
-    for text in csv.DictReader((case / "expected.csv").read_text().splitlines()):
+    for text in csv.DictReader((case / expected).read_text().splitlines()):
         row = {key: float(value) for key, value in text.items()}
         found = analysis.evaluate({key: row[key] for key in analysis.parameters})
         assert found.log_likelihood == pytest.approx(row["log_likelihood"], abs=0.01)

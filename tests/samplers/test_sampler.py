@@ -5,7 +5,7 @@ import pytest
 from toy import SIMPLE, SIMPLE_PRIORS, grid_posterior, prior_of, toy_likelihood
 
 from gwcensus import InputError
-from gwcensus.config.analysis import Sampler
+from gwcensus.config.sampler import Sampler
 from gwcensus.samplers.checkpoint import Checkpoint
 from gwcensus.samplers.nested import Posterior, sample
 from gwcensus.samplers.ranks import Team

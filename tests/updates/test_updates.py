@@ -8,7 +8,6 @@ from scipy import stats
 from toy import SIMPLE, SIMPLE_PRIORS, direct, grid_posterior, prior_of, toy_likelihood, without
 
 from gwcensus.config.project import default_classes
-from gwcensus.likelihood.terms import Terms
 from gwcensus.population.fixed import fixed_population
 from gwcensus.sources.samples import Samples, quantiles
 from gwcensus.updates.candidate import score_candidate
@@ -50,7 +49,7 @@ def values(likelihood):
 
 @pytest.fixture(scope="module")
 def findings(likelihood, values, injections, cosmology):
-    refits = {"E1": posterior_of(without(likelihood, "E1"))}
+    refits = {"E1": posterior_of(likelihood.without("E1"))}
     universe, rng = Universe(cosmology, 1.9), np.random.default_rng(0)
     return find(
         likelihood, values, refits, universe, default_classes(), 0.5, rng, (injections, 8.0)
@@ -62,6 +61,13 @@ def test_p_astro_is_the_posterior_mean_under_either_reference(likelihood, findin
     other = mean_real(replace(likelihood, reference=fixed_population("log_flat")))
     assert findings.p_astro["p_astro_log_flat"] == pytest.approx(other, abs=0.01)
     assert np.abs(other - findings.p_astro["p_astro"]).max() > 0.1
+
+
+def test_every_result_also_gives_the_p_astro_of_eq_40(likelihood, findings):
+    change = mean_real(replace(likelihood, free_counts="none")) - mean_real(likelihood)
+    table = findings.p_astro
+    assert table["p_astro_eq40"] - table["p_astro"] == pytest.approx(change, abs=0.001)
+    assert np.abs(change).max() > 0.005
 
 
 def test_signal_and_noise_counts_share_out_the_triggers(findings):
@@ -76,7 +82,7 @@ def test_signal_and_noise_counts_share_out_the_triggers(findings):
 def test_leaving_one_out_matches_a_grid_without_the_event(
     likelihood, values, findings, event, method
 ):
-    grid, weights, log_evidence = grid_posterior(without(likelihood, event))
+    grid, weights, log_evidence = grid_posterior(likelihood.without(event))
     row = findings.events[event]
     assert row["loo_method"] == method
     assert np.log(row["loo_score"]) == pytest.approx(
@@ -102,7 +108,7 @@ def test_an_event_that_sets_an_edge_is_withheld(likelihood, cosmology):
 
 
 def test_the_informed_posterior_is_the_event_times_what_the_others_predict(likelihood, findings):
-    grid, weights, _ = grid_posterior(without(likelihood, "E5"), 25)
+    grid, weights, _ = grid_posterior(likelihood.without("E5"), 25)
     event, density = likelihood.events["E5"], likelihood.prior.population.density
     informed = 0
     for row, weight in zip(grid, weights, strict=True):
@@ -125,7 +131,7 @@ def test_the_astro_posterior_falls_back_on_the_reference(findings):
 
 
 def test_the_predictive_distribution_is_the_mean_spectrum_without_the_event(likelihood, findings):
-    grid, weights, _ = grid_posterior(without(likelihood, "E3"))
+    grid, weights, _ = grid_posterior(likelihood.without("E3"))
     k = 1 - grid[:, 0]
     sources = findings.event_samples["E3"]["leave_one_out"]["mass_1"]
     assert (sources < 10).mean() == pytest.approx(
@@ -181,6 +187,16 @@ def test_scoring_a_candidate_equals_fitting_with_it(likelihood, findings):
     )
 
 
+@pytest.mark.parametrize(("published", "expected"), [(1, 1), (0.9, 0)])
+def test_a_candidate_outside_the_population_is_noise_unless_it_is_certain(
+    likelihood, values, published, expected
+):
+    event = likelihood.events["E5"]
+    heavy = replace(event, columns=event.columns | {"mass_1": np.full(len(event), 90.0)})
+    score = score_candidate(likelihood, values[:50], heavy, published, np.random.default_rng(0))
+    assert (score.p_astro, score.bayes_factor) == (expected, 0)
+
+
 def test_a_predictive_check_notices_what_the_model_lacks(likelihood, values, cosmology, findings):
     def distant(event):
         return Samples(
@@ -207,9 +223,9 @@ def test_a_predictive_check_notices_what_the_model_lacks(likelihood, values, cos
 
 def test_error_statistics_equal_the_double_sum_over_populations(likelihood, values):
     values, prior = values[:60], likelihood.prior
-    terms = Terms.at(likelihood, values)
+    terms = likelihood.terms(values)
     covariance, against_reference = np.zeros((2, 60, 60))
-    for samples, counts in zip(likelihood.sets, terms.counts.T, strict=True):
+    for samples, counts in zip(likelihood.sets, terms.powers.T, strict=True):
         w = np.array(
             [
                 samples.weight * prior.population.density(samples.columns, prior.point(v))
@@ -222,20 +238,14 @@ def test_error_statistics_equal_the_double_sum_over_populations(likelihood, valu
         against_reference += np.outer(counts, counts) * (
             (w - w0 / w0.sum()) @ (w - w0 / w0.sum()).T
         )
-    signals, real = terms.counts[:, -1], terms.real
-    bias = (
-        (signals * (signals + 1) + (real * (1 - real)).sum(axis=1))
-        * terms.relative_variances[:, -1]
-        / 2
-    )
     found = error_statistics(
-        likelihood, values, terms, mean_weights(likelihood, values, terms.counts)
+        likelihood, values, terms, mean_weights(likelihood, values, terms.powers)
     )
     assert found["precision"] == pytest.approx(
         (covariance.diagonal().mean() - covariance.mean()) / np.log(4), rel=1e-3
     )
     assert found["accuracy"] == pytest.approx(
-        (covariance.mean(axis=1) - bias).var() / np.log(4), rel=0.01
+        (covariance.mean(axis=1) - terms.bias).var() / np.log(4), rel=0.01
     )
     assert found["log_evidence_error"] == pytest.approx(np.sqrt(against_reference.mean()), rel=1e-3)
     assert found["reliable"]
@@ -243,9 +253,9 @@ def test_error_statistics_equal_the_double_sum_over_populations(likelihood, valu
 
 def test_the_verdict_names_the_cause_and_a_cure(likelihood, values):
     thin = replace(likelihood, selection=replace(likelihood.selection.subset(slice(25)), drawn=125))
-    terms = Terms.at(thin, values[:200])
+    terms = thin.terms(values[:200])
     found = error_statistics(
-        thin, values[:200], terms, mean_weights(thin, values[:200], terms.counts)
+        thin, values[:200], terms, mean_weights(thin, values[:200], terms.powers)
     )
     assert not found["reliable"]
     assert "mostly from the injections" in found["verdict"]

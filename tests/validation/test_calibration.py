@@ -34,8 +34,8 @@ def test_importance_sampling_agrees_with_the_samplers_likelihood_on_a_lattice(tr
     rng = np.random.default_rng(1)
     likelihood = trials.likelihood(trials.simulator.catalog(truth, 12, 6, 300, rng), rng)
     likelihood = replace(likelihood, max_variance=0.6)
-    impossible = likelihood.catalog._replace(max_variance=1e-6)
-    found = sample_posteriors(likelihood, {"a": likelihood.catalog, "b": impossible}, 3000, rng)
+    impossible = likelihood.constants._replace(max_variance=1e-6)
+    found = sample_posteriors(likelihood, {"a": likelihood.constants, "b": impossible}, 3000, rng)
     assert list(found) == ["a"]
 
     walker = Walker(likelihood)

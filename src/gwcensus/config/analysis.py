@@ -7,13 +7,13 @@ from pydantic import (
     Discriminator,
     Field,
     PositiveFloat,
-    PositiveInt,
     Tag,
     model_validator,
 )
 
 from gwcensus.config.base import Name, Settings, UserFile
 from gwcensus.config.priors import Priors
+from gwcensus.config.sampler import Sampler
 
 
 class UserModel(Settings):
@@ -70,28 +70,7 @@ Reference = Annotated[
 ]
 
 
-class Sampler(Settings):
-    """Nested sampling with dynesty."""
-
-    nlive: int = Field(1000, ge=25, le=100_000)
-    """Live points."""
-    walks: int | None = Field(None, ge=2)
-    """Random-walk steps for each new point. By default 2.5 per free parameter, and at least 20."""
-    dlogz: PositiveFloat = 0.1
-    """Stop when the live points can add less than this to the log evidence."""
-    ranks: PositiveInt | None = None
-    """MPI ranks, at most the cores given. By default a share of the cores, up to a quarter of
-    `queue_size`. The result does not depend on it."""
-    queue_size: int | None = Field(None, ge=2)
-    """Walks made at once, shared among the ranks. By default `nlive`/20, rounded up to a multiple
-    of 12. The result depends on it as on a seed."""
-
-    def steps(self, free_parameters: int) -> int:
-        return self.walks or max(20, round(2.5 * free_parameters))
-
-    @property
-    def queue(self) -> int:
-        return self.queue_size or 12 * -(-self.nlive // 240)
+FreeCounts = Literal["signal", "both", "none"]
 
 
 class AnalysisSettings(Settings):
@@ -119,6 +98,10 @@ class AnalysisSettings(Settings):
     """Orderings of parameters, such as `mpp_1 < mpp_2`."""
     rate_prior: Literal["jeffreys", "log_uniform"] = "jeffreys"
     """The prior on the merger rate R: R^-1/2 or 1/R."""
+    free_counts: FreeCounts = "signal"
+    """Which expected counts the fit may change from those behind the published p_astro. `signal`
+    frees the number of signals. `both` frees the noise too, and suits only a search's complete list
+    of triggers. `none` is Eq. 40 of the paper."""
     max_variance: PositiveFloat = 1.0
     """Reject populations where the Monte Carlo variance of ln L is above this."""
     bias_correction: bool = False

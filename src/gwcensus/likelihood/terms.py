@@ -2,93 +2,178 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from gwcensus.likelihood.likelihood import Catalog, Likelihood, selection_bias
+from gwcensus.compiler.compiled import compiled
+from gwcensus.likelihood.formula import Constants, after_cut, chance_real, combine, sum_over_counts
 from gwcensus.sources.samples import FloatArray
+
+
+@compiled
+def _combine_rows(constants: Constants, sums: FloatArray) -> tuple[FloatArray, ...]:
+    """The fields of `Outcome` for each population, with the three numbers as one array."""
+    rows, sets, _ = sums.shape
+    numbers, real, variances = (
+        np.empty((rows, 3)),
+        np.empty((rows, sets - 1)),
+        np.empty((rows, sets)),
+    )
+    nodes = np.empty((rows, len(constants.counts.signal)))
+    for row in range(rows):
+        outcome = combine(constants, sums[row])
+        numbers[row, 0], numbers[row, 1], numbers[row, 2] = outcome[:3]
+        for i in range(sets):
+            variances[row, i] = outcome.variances[i]
+        for i in range(sets - 1):
+            real[row, i] = outcome.real[i]
+        for node, share in enumerate(outcome.nodes):
+            nodes[row, node] = share
+    return numbers, real, variances, nodes
+
+
+@compiled
+def _cut_each(constants: Constants, log_likelihood: FloatArray, variance: FloatArray) -> FloatArray:
+    kept = np.empty(len(variance))
+    for i in range(len(kept)):
+        kept[i] = after_cut(constants, log_likelihood[i], variance[i])
+    return kept
+
+
+@compiled
+def _mean_inverse_factors(
+    constants: Constants, bayes_factors: FloatArray, nodes: FloatArray
+) -> FloatArray:
+    """The mean of 1/f_i over the nodes, for each population and event."""
+    counts, means = constants.counts, np.zeros_like(bayes_factors)
+    for row in range(len(nodes)):
+        for node, share in enumerate(nodes[row]):
+            if share > 0:
+                for i, p in enumerate(constants.p_astro):
+                    signal = p * bayes_factors[row, i] * counts.signal[node]
+                    means[row, i] += share / (signal + (1 - p) * counts.noise[node])
+    return means
 
 
 @dataclass(frozen=True)
 class Terms:
-    """Rows are populations. Columns are the events, and where it says so, then the selection."""
+    """The likelihood, taken apart. Every array has one row for each population.
 
-    catalog: Catalog
-    integrals: FloatArray
-    """Z_i(Λ), then VT(Λ) in Gpc³ yr."""
-    squares: FloatArray
+    Columns are the events and, where it says so, then the selection.
+    """
 
-    @classmethod
-    def at(cls, likelihood: Likelihood, values: FloatArray) -> "Terms":
-        sums = np.array([likelihood.sums(row) for row in values])
-        return cls(likelihood.catalog, sums[..., 0], sums[..., 1])
+    constants: Constants
+    sums: FloatArray
+    """[population, integral]: (Σw, Σw²). They are NaN where a population breaks a constraint."""
 
-    def rows(self, index: Any) -> "Terms":
-        return replace(self, integrals=self.integrals[index], squares=self.squares[index])
-
-    @property
-    def vt(self) -> FloatArray:
-        return self.integrals[:, -1]
+    def rows(self, index: Any) -> Self:
+        """The same for some of the populations."""
+        return replace(self, sums=self.sums[index])
 
     @cached_property
-    def bayes_factors(self) -> FloatArray:
-        """x_i = [Z_i(Λ)/Z_i(Λ0)]·[VT(Λ0)/VT(Λ)]."""
-        ratios = self.integrals / self.catalog.reference
-        return ratios[:, :-1] / ratios[:, -1:]
-
-    @cached_property
-    def factors(self) -> FloatArray:
-        """f_i = p_i·x_i + 1 - p_i."""
-        return self.catalog.p_astro * self.bayes_factors + (1 - self.catalog.p_astro)
-
-    @cached_property
-    def real(self) -> FloatArray:
-        """r_i, the probability that each event is real."""
-        return updated_p_astro(self.catalog.p_astro, self.bayes_factors)
-
-    @property
-    def counts(self) -> FloatArray:
-        """How often each integral enters ln L: r_i, then n_s = Σ r_i + a for the selection."""
-        return np.column_stack([self.real, self.real.sum(axis=1) + self.catalog.rate_power])
-
-    @cached_property
-    def effective(self) -> FloatArray:
-        """Effective sample sizes (Σw)²/Σw², of the events and then the selection."""
-        return _ratio(self.integrals**2, self.squares)
-
-    @cached_property
-    def relative_variances(self) -> FloatArray:
-        """σ² of the events' integrals and then the selection's."""
-        return _ratio(1 - self.effective / self.catalog.drawn, self.effective)
-
-    @property
-    def variances(self) -> FloatArray:
-        """Var[ln L], split over the events and then the selection."""
-        return self.counts**2 * self.relative_variances
+    def _outcomes(self) -> tuple[FloatArray, ...]:
+        return _combine_rows(self.constants, np.ascontiguousarray(self.sums))
 
     @property
     def log_likelihood(self) -> FloatArray:
         """ln L before the variance cut."""
-        volume = np.log(self.vt / self.catalog.reference[-1])
-        correction = self.bias if self.catalog.bias_correction else 0
-        return np.log(self.factors).sum(axis=1) - self.catalog.rate_power * volume - correction
+        return self._outcomes[0][:, 0]
+
+    @property
+    def variance(self) -> FloatArray:
+        """The Monte Carlo variance of ln L."""
+        return self._outcomes[0][:, 1]
 
     @property
     def bias(self) -> FloatArray:
-        """b, by which the Monte Carlo error of VT raises ln L on average."""
-        pairs = zip(self.real, self.relative_variances[:, -1], strict=True)
-        return np.array([selection_bias(r, self.catalog.rate_power, v) for r, v in pairs])
+        """By how much the Monte Carlo error of VT raises ln L on average."""
+        return self._outcomes[0][:, 2]
 
+    @property
+    def real(self) -> FloatArray:
+        """r_i, the probability that each event is real."""
+        return self._outcomes[1]
 
-def _ratio(above: FloatArray, below: FloatArray) -> FloatArray:
-    return np.divide(above, below, out=np.zeros_like(above), where=below > 0)
+    @property
+    def variances(self) -> FloatArray:
+        """`variance`, split over the events and then the selection."""
+        return self._outcomes[2]
 
+    @property
+    def after_cuts(self) -> FloatArray:
+        """ln L, or -inf where a constraint or the variance cut rejects the population."""
+        return self._cut(self.log_likelihood, self.variance)
 
-def updated_p_astro(published: FloatArray, bayes_factor: FloatArray) -> FloatArray:
-    """Probability that each event is real, given one population.
+    @property
+    def vt(self) -> FloatArray:
+        """The sensitive volume and time, in Gpc³ yr."""
+        return self.sums[:, -1, 0]
 
-    This is the signal's share of each factor of Eq. 40 in arXiv:1912.09708.
-    """
-    signal = published * bayes_factor
-    return _ratio(signal, signal + (1 - published))
+    @cached_property
+    def bayes_factors(self) -> FloatArray:
+        """x_i: how much more probable each detection is under the population than under Λ0."""
+        return self.constants.gain * self.sums[:, :-1, 0] / self.vt[:, None]
+
+    @property
+    def powers(self) -> FloatArray:
+        """How strongly each integral enters ln L: r_i, and then Σ r_i + a for the selection."""
+        return np.column_stack([self.real, self.real.sum(axis=1) + self.constants.rate_power])
+
+    @property
+    def effective(self) -> FloatArray:
+        """The effective sample sizes (Σw)²/Σw², of the events and then the selection."""
+        totals, squares = self.sums[..., 0], self.sums[..., 1]
+        return np.divide(totals**2, squares, out=np.zeros_like(totals), where=squares > 0)
+
+    @cached_property
+    def factors(self) -> FloatArray:
+        """The likelihood over that without each event, where both are 1 at Λ0.
+
+        With fixed counts this is f_i. With free ones, the search's counts stay as they were.
+        """
+        constants = self.constants
+        p_astro = constants.p_astro[constants.marginal]
+        at_reference = sum_over_counts(constants.counts, p_astro, 1 - p_astro)[1]
+        scale = _mean_inverse_factors(
+            constants, np.ones((1, len(constants.p_astro))), at_reference[None]
+        )
+        return scale / _mean_inverse_factors(constants, self.bayes_factors, self._outcomes[3])
+
+    @np.errstate(all="ignore")
+    def without_each(self) -> FloatArray:
+        """ln L after the cuts, with each event left out in turn.
+
+        The variance keeps the other events' r_i as they are.
+        """
+        constants, sums = self.constants, self.sums.copy()
+        # An event that rules a population out must not hide what the others make of it.
+        fatal = (sums[:, :-1, 0] == 0) & (constants.p_astro == 1)
+        stand_in = (self.vt[:, None] / constants.gain)[fatal]
+        drawn = np.broadcast_to(constants.drawn[:-1], fatal.shape)[fatal]
+        sums[:, :-1][fatal] = np.column_stack([stand_in, stand_in**2 / drawn])
+        rest = replace(self, sums=sums)
+        events, selection = rest.variances[:, :-1], rest.variances[:, -1:]
+        fewer = np.nan_to_num(1 - rest.real / rest.powers[:, -1:]) ** 2
+        variance = events.sum(axis=1, keepdims=True) - events + fewer * selection
+        others = self._cut(rest.log_likelihood[:, None] - np.log(rest.factors), variance)
+        return np.where(fatal.sum(axis=1, keepdims=True) == fatal, others, -np.inf)
+
+    def draw_real(self, rng: np.random.Generator) -> NDArray[np.bool_]:
+        """Which events are real, drawn once for each population.
+
+        Free counts tie the events together, so the counts are drawn first.
+        """
+        constants, marginal = self.constants, self.constants.marginal
+        below = self._outcomes[3].cumsum(axis=1)[:, :-1]
+        node = (below < rng.random((len(below), 1))).sum(axis=1, keepdims=True)
+        p_astro, chances = constants.p_astro[marginal], self.real.copy()
+        chances[:, marginal] = chance_real.py_func(  # type: ignore[attr-defined]
+            constants.counts, node, p_astro * self.bayes_factors[:, marginal], 1 - p_astro
+        )
+        return rng.random(chances.shape) < chances
+
+    def _cut(self, log_likelihood: FloatArray, variance: FloatArray) -> FloatArray:
+        kept = _cut_each(self.constants, log_likelihood.flatten(), variance.flatten())
+        return np.where(np.isnan(kept), -np.inf, kept).reshape(variance.shape)

@@ -55,6 +55,7 @@ class Analysis:
         likelihood = Likelihood(
             events, np.array(list(p_astro.values()), dtype=float), selection, prior, reference,
             settings.rate_prior, settings.max_variance, settings.bias_correction,
+            settings.free_counts,
         )  # fmt: skip
         return cls(settings, likelihood, injections, job)
 

@@ -15,7 +15,7 @@ def notes(analysis: Analysis) -> Iterator[str]:
         )
     likelihood = analysis.likelihood
     events, selection = likelihood.events, likelihood.selection
-    if outside := list(compress(events, likelihood.integrals(likelihood.reference)[:, 0] == 0)):
+    if outside := list(compress(events, likelihood.reference_integrals == 0)):
         yield (
             f"The reference population cannot produce {', '.join(outside)}, so ln evidence has an "
             "arbitrary zero. Only its difference between analyses of the same data means anything."

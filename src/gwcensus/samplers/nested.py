@@ -9,7 +9,7 @@ from unittest.mock import patch
 
 import numpy as np
 
-from gwcensus.config.analysis import Sampler
+from gwcensus.config.sampler import Sampler
 from gwcensus.errors import InputError
 from gwcensus.files import write_arrays
 from gwcensus.samplers.checkpoint import Checkpoint

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gwcensus.errors import InputError
-from gwcensus.likelihood.likelihood import Likelihood, combine, relative_variance
+from gwcensus.likelihood.formula import combine
+from gwcensus.likelihood.likelihood import Likelihood
 from gwcensus.samplers.ranks import Team
 from gwcensus.samplers.walk import Stop, Walker
 from gwcensus.sources.samples import FloatArray
@@ -46,23 +47,21 @@ def survey(team: Team[Walker], count: int, rng: np.random.Generator) -> LivePoin
 
 def _diagnose(likelihood: Likelihood, points: FloatArray, survivors: int, tried: int) -> str:
     """Name what rejects the prior: an event outside the population, or the variance cut."""
-    catalog, names = likelihood.catalog, [*likelihood.events, "the injections"]
+    constants, names = likelihood.constants, [*likelihood.events, "the injections"]
     outside: Counter[str] = Counter()
     least, worst = np.inf, ""
     for values in points:
-        sums, real = likelihood.sums(values), np.empty(len(likelihood.events))
-        empty = ~(sums[:, 0] > 0) & np.append(catalog.p_astro == 1, True)
+        sums = likelihood.sums(values)
+        empty = ~(sums[:, 0] > 0) & np.append(constants.p_astro == 1, True)
         outside.update(name for name, bad in zip(names, empty, strict=True) if bad)
-        log_likelihood, variance = combine(catalog, sums, real)
-        if log_likelihood > -np.inf and variance < least:
-            factors = np.append(real, real.sum() + catalog.rate_power) ** 2
-            shares = list(map(relative_variance, sums[:, 0], sums[:, 1], catalog.drawn))
-            least, worst = variance, names[np.argmax(factors * shares)]
+        outcome = combine(constants, sums)
+        if outcome.log_likelihood > -np.inf and outcome.variance < least:
+            least, worst = outcome.variance, names[np.argmax(outcome.variances)]
     opening = f"only {survivors} of {tried:,} draws from the prior have a usable likelihood"
-    if least > catalog.max_variance and worst:
+    if least > constants.max_variance and worst:
         return (
             f"{opening}: the variance of ln L is {least:.2g} at best, mostly from {worst}, and "
-            f"`max_variance` is {catalog.max_variance:g}. Add samples, or narrow the priors."
+            f"`max_variance` is {constants.max_variance:g}. Add samples, or narrow the priors."
         )
     culprits = ", ".join(
         name for name, n in outside.most_common(5) if n > 0.9 * max(outside.values())

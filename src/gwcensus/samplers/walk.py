@@ -7,7 +7,9 @@ from numpy.typing import NDArray
 
 from gwcensus.compiler.compiled import compiled
 from gwcensus.compiler.sums import Kernel, integrate
-from gwcensus.likelihood.likelihood import Catalog, Likelihood, combine
+from gwcensus.likelihood.formula import Constants, log_likelihood_after_cut
+from gwcensus.likelihood.likelihood import Likelihood
+from gwcensus.likelihood.precision import check_compiled
 from gwcensus.sources.samples import FloatArray
 
 
@@ -45,7 +47,7 @@ class Stop(NamedTuple):
 
 @compiled
 def _log_likelihood(
-    kernel: Kernel, catalog: Catalog, transform: Transform, cube: FloatArray, values: FloatArray
+    kernel: Kernel, constants: Constants, transform: Transform, cube: FloatArray, values: FloatArray
 ) -> float:
     """ln L after the cuts at a point of the cube. `values` receives (Λ, 1)."""
     values[:] = 1.0
@@ -66,13 +68,12 @@ def _log_likelihood(
     sums = np.empty((len(kernel.scale), 2))
     if not integrate(kernel, values, sums, np.empty(0, np.float32)):
         return -np.inf
-    log_likelihood, variance = combine(catalog, sums, np.empty(len(catalog.p_astro)))
-    return log_likelihood if variance <= catalog.max_variance else -np.inf
+    return log_likelihood_after_cut(constants, sums)
 
 
 @compiled
 def _walk(
-    kernel: Kernel, catalog: Catalog, transform: Transform,
+    kernel: Kernel, constants: Constants, transform: Transform,
     cube: FloatArray, steps: FloatArray, floor: float,
 ) -> tuple[FloatArray, FloatArray, float, int]:  # fmt: skip
     values, trial = np.empty(len(cube) + 1), np.empty(len(cube) + 1)
@@ -81,12 +82,12 @@ def _walk(
         proposal = cube + step
         if i % 2 == 0:  # along one axis, a step can bounce off the cube and stay reversible
             proposal = np.where(step == 0, cube, 1 - np.abs(1 - proposal % 2))
-        proposed = _log_likelihood(kernel, catalog, transform, proposal, trial)
+        proposed = _log_likelihood(kernel, constants, transform, proposal, trial)
         if proposed > floor:
             cube, log_likelihood, accepted = proposal, proposed, accepted + 1
             values, trial = trial, values
     if not accepted:
-        log_likelihood = _log_likelihood(kernel, catalog, transform, cube, values)
+        log_likelihood = _log_likelihood(kernel, constants, transform, cube, values)
     return cube, values[:-1], log_likelihood, accepted
 
 
@@ -95,6 +96,7 @@ class Walker:
 
     def __init__(self, likelihood: Likelihood) -> None:
         self.likelihood = likelihood
+        check_compiled(likelihood)
         axes = likelihood.prior.axes.values()
         transform = Transform(
             likelihood.prior.bounds(),
@@ -102,7 +104,7 @@ class Walker:
             np.concatenate([axis.x for axis in axes]),
             np.concatenate([axis.cdf for axis in axes]),
         )
-        self._fixed = likelihood.sums.kernel, likelihood.catalog, transform
+        self._fixed = likelihood.sums.kernel, likelihood.constants, transform
         self.stay(np.zeros(len(axes)))
 
     def follow(self, cube: FloatArray, steps: FloatArray, floor: float) -> Stop:

@@ -1,28 +1,30 @@
 """A new candidate, scored against a finished posterior with no new sampling."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gwcensus.compiler.sums import Sums
 from gwcensus.errors import InputError
 from gwcensus.likelihood.likelihood import Likelihood
-from gwcensus.likelihood.terms import updated_p_astro
+from gwcensus.likelihood.terms import Terms
 from gwcensus.sources.samples import Columns, FloatArray, Samples, effective_count, with_derived
 from gwcensus.updates.draws import resample
 from gwcensus.updates.events import DRAWS, intervals
+from gwcensus.updates.monte_carlo import mean_weights
 
 
 @dataclass(frozen=True)
 class Score:
+    """What a fit that included a candidate would say about it."""
+
     p_astro: float
-    """The probability that it is real, as a fit that included it would find."""
+    """The probability that it is real."""
     bayes_factor: float
     """How much better than the reference population the fitted one predicts it."""
     effective_samples: float
-    """Of the posterior, once reweighted by the candidate. Below about 100, add it and refit."""
+    """The size of the posterior once reweighted by it. Below about 100, add it and fit again."""
     intervals: dict[str, float]
-    """Of its population-informed posterior, if it is real."""
+    """Medians and 90% intervals of its population-informed posterior, if it is real."""
     informed: Columns
     """Draws from that posterior, in the source frame."""
 
@@ -31,11 +33,7 @@ def score_candidate(
     likelihood: Likelihood, values: FloatArray,
     candidate: Samples, published: float, rng: np.random.Generator,
 ) -> Score:  # fmt: skip
-    """Adding an event multiplies the posterior by its f = p·x + 1 - p.
-
-    So its p_astro is Σ p·x/Σ f over the posterior samples, and its samples get the weights
-    Σ x·w/Σw, which is Σ w/VT.
-    """
+    """Reweight the posterior samples `values` to the likelihood that has one more event."""
     if not 0 <= published <= 1:
         raise InputError(f"p_astro is {published:g}; it must lie between 0 and 1.")
     reference = candidate.weight @ likelihood.reference(candidate.columns)
@@ -43,21 +41,26 @@ def score_candidate(
         raise InputError(
             "no sample lies inside the reference population, so p_astro cannot come from it."
         )
-    sums = Sums([candidate, likelihood.selection], likelihood.prior)
-    held, baseline = sums.sets[0], likelihood.catalog.reference[-1] / (reference or 1.0)
-    weights, factors = np.zeros(len(held)), np.empty(len(values))
-    for i, row in enumerate(values):
-        terms, injections = (
-            w / scale for w, scale in zip(sums.terms(row), sums.kernel.scale, strict=True)
-        )
-        terms *= baseline / injections.sum()
-        weights += terms
-        factors[i] = terms.sum()
-    mean = factors.mean()
+    events, p_astro = {"": candidate} | likelihood.events, np.append(published, likelihood.p_astro)
+    joined = replace(likelihood, events=events, p_astro=p_astro)
+    after = joined.terms(values)
+    before = Terms(likelihood.constants, after.sums[:, 1:])
+    bayes_factors = after.bayes_factors[:, 0]
+    mean = float(bayes_factors.mean()) if reference else np.nan
+    if not bayes_factors.any():  # no fitted population could make it: only a new fit can say more
+        return Score(float(published == 1), mean, 0.0 if published == 1 else len(values), {}, {})
+
+    change = after.log_likelihood - before.log_likelihood
+    weights = np.exp(change - change.max())
+    # If it is real, a population counts by how well it predicts the candidate.
+    if_real = weights * after.real[:, 0] if published else bayes_factors
+    alone = replace(joined, events={"": candidate}, p_astro=np.ones(1))
+    powers = np.column_stack([if_real / if_real.max(), 0 * if_real])
+    held, informed = alone.sums.sets[0], mean_weights(alone, values, powers)[0]
     return Score(
-        float(updated_p_astro(np.array(published), mean)),
-        float(mean) if reference else np.nan,
-        effective_count(published * factors + (1 - published)),
-        intervals(held, weights) if mean else {},
-        with_derived(resample(held.columns, weights, DRAWS, rng)) if mean else {},
+        float(np.average(after.real[:, 0], weights=weights)) if published < 1 else 1.0,
+        mean,
+        effective_count(weights),
+        intervals(held, informed),
+        with_derived(resample(held.columns, informed, DRAWS, rng)),
     )

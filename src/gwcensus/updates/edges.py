@@ -41,11 +41,11 @@ def _scan(likelihood: Likelihood, starts: FloatArray, axis: int, floor: FloatArr
     cubes = np.repeat(starts[:, None], STOPS, axis=1)
     # Evenly spaced stops that include the sample itself, so that a narrow peak is never missed.
     cubes[:, :, axis] = (starts[:, axis, None] + np.arange(STOPS) / STOPS) % 1
-    scan = Terms.at(likelihood, likelihood.prior.transform(cubes.reshape(-1, starts.shape[1])))
-    inside = scan.variances.sum(axis=1, keepdims=True) <= scan.catalog.max_variance
+    scan = likelihood.terms(likelihood.prior.transform(cubes.reshape(-1, starts.shape[1])))
+    inside = scan.after_cuts[:, None] > -np.inf
     shape = (len(starts), STOPS, -1)
     reached = (inside & (scan.factors >= floor * (1 - 1e-4))).reshape(shape)
-    others = _without_each(scan).reshape(shape)
+    others = scan.without_each().reshape(shape)
     others = np.nan_to_num(np.exp(others - others.max(axis=1, keepdims=True)))
     kept = np.where(reached, others, 0)
     # A line's weight without the event is the mean of 1/f_j along it, under the full posterior.
@@ -53,17 +53,3 @@ def _scan(likelihood: Likelihood, starts: FloatArray, axis: int, floor: FloatArr
     weights = np.where(full > 0, kept.sum(axis=1) / full, 0)
     shares = np.nan_to_num(1 - kept.sum(axis=1) / others.sum(axis=1))
     return np.nan_to_num((weights * shares).sum(axis=0) / weights.sum(axis=0))
-
-
-def _without_each(terms: Terms) -> FloatArray:
-    """ln L after the variance cut, with each event left out in turn."""
-    catalog, impossible = terms.catalog, ~(terms.factors > 0)
-    logs = np.log(np.where(impossible, 1, terms.factors))
-    volume = catalog.rate_power * np.log(terms.vt / catalog.reference[-1])
-    others = (logs.sum(axis=1) - volume)[:, None] - logs
-    shares = terms.variances[:, :-1]
-    selection = (terms.counts[:, -1:] - terms.real) ** 2 * terms.relative_variances[:, -1:]
-    variance = shares.sum(axis=1, keepdims=True) - shares + selection
-    rest_possible = impossible.sum(axis=1, keepdims=True) == impossible
-    allowed = rest_possible & (variance <= catalog.max_variance) & (terms.vt[:, None] > 0)
-    return np.where(allowed, others, -np.inf)

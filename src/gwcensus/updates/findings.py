@@ -51,23 +51,23 @@ def find(
 
     `simulated` holds a simulated selection's injections, uncut, and the SNR threshold.
     """
-    prior, terms = likelihood.prior, Terms.at(likelihood, values)
+    prior, terms = likelihood.prior, likelihood.terms(values)
     samples = dict(zip(prior.names, values.T, strict=True)) | draw_rates(terms, live_time, rng)
     samples |= {
         "vt": terms.vt,
         "log_likelihood": terms.log_likelihood,
-        "variance": terms.variances.sum(axis=1),
+        "variance": terms.variance,
     }
     growth = universe.volumes(prior, values) / universe.volume(likelihood.reference)
     presets = dict(other_references(likelihood, terms))
-    p_astro = p_astro_table(terms, presets, growth)
+    p_astro = p_astro_table(likelihood, terms, presets, growth)
     variations = {f"reference {name}": moved for name, moved in presets.items()}
     if simulated:
         thresholds = other_thresholds(likelihood, values, terms, *simulated)
         variations |= {f"snr_threshold {level:g}": moved for level, moved in thresholds}
 
     many, many_terms = values[:MANY], terms.rows(slice(MANY))
-    means = mean_weights(likelihood, many, many_terms.counts)
+    means = mean_weights(likelihood, many, many_terms.powers)
     left_out = leave_each_out(likelihood, values, terms, refits, rng)
     predictives = _predictives(Source(universe, prior), many, left_out, rng)
     reference_sources = universe.draw_fixed(likelihood.reference, DRAWS, rng)

@@ -50,7 +50,7 @@ def leave_each_out(
         if name in refits:
             points = refits[name]
             weights = np.full(len(points), 1 / len(points))
-            factors = Terms.at(likelihood, points).factors[:, j]
+            factors = likelihood.terms(points).factors[:, j]
         score = float(weights @ factors)
         results[name] = LeftOut(points, weights, score, k, hidden[j], name in refits)
     return results

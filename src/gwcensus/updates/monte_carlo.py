@@ -29,16 +29,16 @@ def _each_population(
 
 
 def mean_weights(
-    likelihood: Likelihood, values: FloatArray, counts: FloatArray
+    likelihood: Likelihood, values: FloatArray, powers: FloatArray
 ) -> list[FloatArray]:
-    """For each integral, the mean over populations of count·w/Σw.
+    """For each integral, the mean over populations of power·w/Σw.
 
     For an event, that is also its population-informed posterior if it is real (Eq. 45).
     """
     sums = likelihood.sums
     total, sizes = np.zeros(sums.starts[-1]), np.diff(sums.starts)
-    for count, (weights, inverse) in zip(counts, _each_population(sums, values), strict=True):
-        total += weights * np.repeat((count * inverse).astype(np.float32), sizes)
+    for power, (weights, inverse) in zip(powers, _each_population(sums, values), strict=True):
+        total += weights * np.repeat((power * inverse).astype(np.float32), sizes)
     return sums.split(total / len(values))
 
 
@@ -60,14 +60,14 @@ def error_statistics(
 
     precision = [mean C_nn - mean C_nm]/(2 ln 2)      accuracy = Var_n[mean_m C_nm - b_n]/(2 ln 2)
     """
-    catalog, counts = terms.catalog, terms.counts
+    constants, powers = terms.constants, terms.powers
     overlaps = _overlaps(likelihood.sums, values, means)
-    covariances = counts * (overlaps - counts.mean(axis=0) / catalog.drawn)
-    shift = covariances.sum(axis=1) - (0 if catalog.bias_correction else terms.bias)
+    covariances = powers * (overlaps - powers.mean(axis=0) / constants.drawn)
+    shift = covariances.sum(axis=1) - (0 if constants.bias_correction else terms.bias)
     shares = (terms.variances - covariances).mean(axis=0) / (2 * np.log(2))
     precision, accuracy = float(shares.sum()), float(shift.var() / (2 * np.log(2)))
-    variance = terms.variances.sum(axis=1)
-    near_cut = variance > NEAR_CUT * catalog.max_variance
+    variance = terms.variance
+    near_cut = variance > NEAR_CUT * constants.max_variance
     names, lost = [*likelihood.events, "the injections"], precision + accuracy
 
     faults = []
@@ -78,7 +78,7 @@ def error_statistics(
         )
     if near_cut.mean() > MAX_NEAR_CUT:
         cure = _cure(
-            names, terms.variances[near_cut].mean(axis=0), catalog.max_variance / 2, likelihood
+            names, terms.variances[near_cut].mean(axis=0), constants.max_variance / 2, likelihood
         )
         faults.append(
             f"The variance cut shapes the posterior: {near_cut.mean():.0%} of it lies within a "
@@ -92,7 +92,7 @@ def error_statistics(
         "accuracy": accuracy,
         "mean_variance": float(variance.mean()),
         "mean_covariance": float(covariances.sum(axis=1).mean()),
-        "log_evidence_error": _evidence_error(likelihood, counts.mean(axis=0), means),
+        "log_evidence_error": _evidence_error(likelihood, powers.mean(axis=0), means),
         "share_near_cut": float(near_cut.mean()),
         "precision_from_selection": float(shares[-1]),
         "precision_by_event": dict(zip(likelihood.events, shares[:-1].tolist(), strict=True)),
@@ -100,23 +100,23 @@ def error_statistics(
 
 
 def _evidence_error(
-    likelihood: Likelihood, counts: FloatArray, means: Sequence[FloatArray]
+    likelihood: Likelihood, powers: FloatArray, means: Sequence[FloatArray]
 ) -> float:
     """The error of ln L averaged over the posterior, that of the reference's integrals included.
 
     It is the root of mean C_nm, with c(Λ,Λ') - c(Λ,Λ0) - c(Λ0,Λ') + c(Λ0,Λ0) in place of c.
     """
     variance = 0.0
-    for whole, held, count, mean in zip(
-        likelihood.sets, likelihood.sums.sets, counts, means, strict=True
+    for whole, held, power, mean in zip(
+        likelihood.sets, likelihood.sums.sets, powers, means, strict=True
     ):
         weights, overlapping = (s.weight * likelihood.reference(s.columns) for s in (whole, held))
         if (total := weights.sum()) > 0:
             variance += (
-                count**2 * (weights @ weights) / total**2 - 2 * count * (mean @ overlapping) / total
+                power**2 * (weights @ weights) / total**2 - 2 * power * (mean @ overlapping) / total
             )
         else:
-            variance -= count**2 / whole.drawn  # a constant stands in for this Z(Λ0)
+            variance -= power**2 / whole.drawn  # a constant stands in for this Z(Λ0)
         variance += mean @ mean
     return float(np.sqrt(max(variance, 0)))
 

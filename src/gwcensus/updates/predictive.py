@@ -30,9 +30,9 @@ def predictive_checks(
     names = [name for name in QUANTITIES if all(name in columns for columns in sets)]
     *events, injections = (np.column_stack([columns[name] for name in names]) for columns in sets)
     catalogs = []
-    for row, chances in zip(values, terms.real, strict=True):
+    for row, chosen in zip(values, terms.draw_real(rng), strict=True):
         weights = likelihood.sums.terms(row)
-        if len(real := np.flatnonzero(rng.random(len(events)) < chances)):
+        if len(real := np.flatnonzero(chosen)):
             observed = np.concatenate([events[j][pick(weights[j], 1, rng)] for j in real])
             drawn = injections[pick(weights[-1], len(real) + 1000, rng)]
             catalogs.append((observed, drawn[: len(real)], drawn[len(real) :]))

@@ -1,12 +1,14 @@
 """How far the results move under another reference population or SNR threshold, by reweighting."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from gwcensus.compiler.sums import Sums
+from gwcensus.errors import InputError
 from gwcensus.likelihood.likelihood import Likelihood
 from gwcensus.likelihood.terms import Terms
 from gwcensus.population.fixed import fixed_population
@@ -20,9 +22,8 @@ def other_references(likelihood: Likelihood, terms: Terms) -> Iterator[tuple[str
     """The terms under each preset that could have produced all the marginal events."""
     for name in PRESETS:
         reference = likelihood.integrals(fixed_population(name))[:, 0]  # type: ignore[arg-type]
-        if reference[-1] > 0 and not likelihood.unexplained(reference):
-            catalog = terms.catalog._replace(reference=np.where(reference > 0, reference, 1.0))
-            yield name, replace(terms, catalog=catalog)
+        with suppress(InputError):
+            yield name, replace(terms, constants=likelihood.constants_with(reference))
 
 
 def other_thresholds(
@@ -34,14 +35,14 @@ def other_thresholds(
     band = np.digitize(injections.columns["snr"], levels, right=True)
     shells = [injections.subset(band == i + 1) for i in range(len(levels))]
     sums = Sums(shells, likelihood.prior)
-    volumes = np.array([sums(row)[:, 0] for row in values])
+    volumes = np.array([sums(row) for row in values])
     references = [shell.weight @ likelihood.reference(shell.columns) for shell in shells]
     for i, level in enumerate(levels):
-        integrals = np.column_stack([terms.integrals[:, :-1], volumes[:, i:].sum(axis=1)])
-        if integrals[:, -1].min() > 0 and sum(references[i:]) > 0:
-            reference = np.append(terms.catalog.reference[:-1], sum(references[i:]))
-            catalog = terms.catalog._replace(reference=reference)
-            yield level, replace(terms, integrals=integrals, catalog=catalog)
+        moved = terms.sums.copy()
+        moved[:, -1] = volumes[:, i:].sum(axis=1)
+        if moved[:, -1, 0].min() > 0 and sum(references[i:]) > 0:
+            reference = np.append(likelihood.reference_integrals[:-1], sum(references[i:]))
+            yield level, Terms(likelihood.constants_with(reference), moved)
 
 
 def reweighting(terms: Terms, moved: Terms) -> FloatArray:
@@ -68,7 +69,7 @@ def sensitivity_table(
         medians = [float(quantiles(column, weights, 0.5)) for column in values.T]
         return [
             *medians,
-            weights @ (moved.counts[:, -1] / moved.vt),
+            weights @ (moved.powers[:, -1] / moved.vt),
             *weights @ moved.real[:, marginal],
         ]
 

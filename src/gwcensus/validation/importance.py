@@ -11,7 +11,8 @@ import numpy as np
 from scipy.special import logsumexp, ndtr, softmax
 from scipy.stats import multivariate_normal, multivariate_t
 
-from gwcensus.likelihood.likelihood import Catalog, Likelihood
+from gwcensus.likelihood.formula import Constants
+from gwcensus.likelihood.likelihood import Likelihood
 from gwcensus.likelihood.terms import Terms
 from gwcensus.sources.samples import FloatArray, effective_count
 
@@ -29,7 +30,7 @@ class WeightedPosterior:
 
 
 def sample_posteriors(
-    likelihood: Likelihood, catalogs: dict[str, Catalog], effective: int, rng: np.random.Generator
+    likelihood: Likelihood, catalogs: dict[str, Constants], effective: int, rng: np.random.Generator
 ) -> dict[str, WeightedPosterior]:
     """A posterior of this effective size for each catalog; one that cannot reach it is left out.
 
@@ -39,14 +40,14 @@ def sample_posteriors(
     """
     prior, size = likelihood.prior, len(likelihood.prior.names)
     proposals = [multivariate_normal(np.zeros(size))]
-    points, sums = np.empty((0, size)), np.empty((2, 0, len(likelihood.sets)))
+    points, sums = np.empty((0, size)), np.empty((0, len(likelihood.sets), 2))
     log_mixture, log_likelihoods = np.empty(0), np.empty((len(catalogs), 0))
     while True:
         new = proposals[-1].rvs(ROUND, random_state=rng).reshape(ROUND, size)
-        terms = Terms.at(likelihood, prior.transform(ndtr(new)))
-        sums = np.hstack([sums, [terms.integrals, terms.squares]])
+        terms = likelihood.terms(prior.transform(ndtr(new)))
+        sums = np.concatenate([sums, terms.sums])
         log_likelihoods = np.hstack(
-            [log_likelihoods, [_after_cuts(replace(terms, catalog=c)) for c in catalogs.values()]]
+            [log_likelihoods, [replace(terms, constants=c).after_cuts for c in catalogs.values()]]
         )
         log_mixture = np.append(
             np.logaddexp(log_mixture, proposals[-1].logpdf(points)),
@@ -65,17 +66,10 @@ def sample_posteriors(
 
     values = prior.transform(ndtr(points))
     return {
-        name: WeightedPosterior(values, Terms(catalog, *sums), softmax(log_weights[i]))
+        name: WeightedPosterior(values, Terms(catalog, sums), softmax(log_weights[i]))
         for i, (name, catalog) in enumerate(catalogs.items())
         if counts.get(i, 0) >= effective
     }
-
-
-@np.errstate(all="ignore")
-def _after_cuts(terms: Terms) -> FloatArray:
-    """ln L, or -inf where a constraint or the variance cut rejects the point."""
-    kept = (terms.vt > 0) & (terms.variances.sum(axis=1) <= terms.catalog.max_variance)
-    return np.where(kept, terms.log_likelihood, -np.inf)
 
 
 def _fit(points: FloatArray, log_weights: FloatArray) -> Any:

@@ -9,7 +9,6 @@ import numpy as np
 from gwcensus.compiler.sums import Sums
 from gwcensus.config.calibration import Calibration
 from gwcensus.likelihood.likelihood import RATE_POWER, Likelihood
-from gwcensus.likelihood.terms import updated_p_astro
 from gwcensus.seeds import derive_seed
 from gwcensus.sources.samples import FloatArray
 from gwcensus.updates.draws import Universe, pick
@@ -86,9 +85,12 @@ class Trials:
         known = catalog.p_astro
         if settings.noise:
             change = (expected / settings.noise) / (catalog.share / (1 - catalog.share))
-            known = updated_p_astro(known, np.full_like(known, change))
+            known = known * change / (known * change + 1 - known)
         weightings = zip(TREATMENTS, (catalog.p_astro, known, np.ones_like(known)), strict=True)
-        catalogs = {name: likelihood.catalog._replace(p_astro=p) for name, p in weightings}
+        catalogs = {
+            name: likelihood.constants_with(likelihood.reference_integrals, p_astro=p)
+            for name, p in weightings
+        }
         posteriors = sample_posteriors(likelihood, catalogs, settings.effective_samples, rng)
 
         truth = dict(zip(prior.names, values, strict=True)) | {"rate": expected / catalog.vt}
@@ -124,10 +126,10 @@ class Trials:
         draws = dict(zip(prior.names, values.T, strict=True)) | draw_rates(terms, None, rng)
         universe = Universe(detector.cosmology, detector.max_redshift)
         growth = universe.volumes(prior, values) / universe.volume(likelihood.reference)
-        table = p_astro_table(terms, {}, growth)
+        table = p_astro_table(likelihood, terms, {}, growth)
         return {
             **{f"rank.{name}": [np.mean(draws[name] < true)] for name, true in truth.items()},
-            "variance": [np.median(terms.variances.sum(axis=1))],
+            "variance": [np.median(terms.variance)],
             **{key: table[key] for key in ("p_astro", "p_astro_eq42")},
         }
 

@@ -1,7 +1,8 @@
 """Sample one analysis's hyper-posterior. Every MPI rank runs this."""
 
-from gwcensus.config.analysis import Sampler
+from gwcensus.config.sampler import Sampler
 from gwcensus.errors import InputError
+from gwcensus.likelihood.precision import check_posterior
 from gwcensus.pipeline import layout
 from gwcensus.pipeline.analysis import Analysis
 from gwcensus.pipeline.job import Job
@@ -28,7 +29,7 @@ def run(job: Job) -> None:
         seed = derive_seed(job.settings["seed"], "sample")
         try:
             posterior = sample(team, settings, seed, checkpoint, report)
-            team.worker.likelihood.check_posterior(posterior.values)
+            check_posterior(team.worker.likelihood, posterior.values)
         except InputError as error:
             raise InputError(f"analyses.{job.stamp.name}: {error}") from None
         posterior.save(job.output)

@@ -1,0 +1,29 @@
+"""The settings of the sampler."""
+
+from pydantic import Field, PositiveFloat, PositiveInt
+
+from gwcensus.config.base import Settings
+
+
+class Sampler(Settings):
+    """Nested sampling with dynesty."""
+
+    nlive: int = Field(1000, ge=25, le=100_000)
+    """Live points."""
+    walks: int | None = Field(None, ge=2)
+    """Random-walk steps for each new point. By default 2.5 per free parameter, and at least 20."""
+    dlogz: PositiveFloat = 0.1
+    """Stop when the live points can add less than this to the log evidence."""
+    ranks: PositiveInt | None = None
+    """MPI ranks, at most the cores given. By default a share of the cores, up to a quarter of
+    `queue_size`. The result does not depend on it."""
+    queue_size: int | None = Field(None, ge=2)
+    """Walks made at once, shared among the ranks. By default `nlive`/20, rounded up to a multiple
+    of 12. The result depends on it as on a seed."""
+
+    def steps(self, free_parameters: int) -> int:
+        return self.walks or max(20, round(2.5 * free_parameters))
+
+    @property
+    def queue(self) -> int:
+        return self.queue_size or 12 * -(-self.nlive // 240)
