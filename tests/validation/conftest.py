@@ -6,10 +6,10 @@ from gwcensus.validation.catalogs import Simulator
 
 @pytest.fixture(scope="session")
 def simulator():
-    return Simulator.of(Calibration(), 1.9)
+    return Simulator.of(Calibration(noise=10, fainter=100), 1.9)
 
 
 @pytest.fixture(scope="session")
 def truth(simulator):
-    """The default calibration's reference population."""
+    """A population like GWTC-3's."""
     return simulator.prior.fixed | GWTC3_LIKE

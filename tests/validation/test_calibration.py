@@ -22,7 +22,8 @@ from gwcensus.validation.importance import sample_posteriors
 from gwcensus.validation.scores import coverage, reliability
 from gwcensus.validation.trials import Trials
 
-SMALL = {"signals": 20, "noise": 10, "samples": 300, "injections": 5000, "effective_samples": 150}
+SMALL = {"signals": 20, "noise": 10, "fainter": 100, "samples": 300, "injections": 5000}
+SMALL |= {"effective_samples": 150}
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +33,7 @@ def trials(simulator):
 
 def test_importance_sampling_agrees_with_the_samplers_likelihood_on_a_lattice(trials, truth):
     rng = np.random.default_rng(1)
-    likelihood = trials.likelihood(trials.simulator.catalog(truth, 12, 6, 300, rng), rng)
+    likelihood = trials.likelihood(trials.simulator.catalog(truth, 12, (12, 6), 300, rng), rng)
     likelihood = replace(likelihood, max_variance=0.6)
     impossible = likelihood.constants._replace(max_variance=1e-6)
     found = sample_posteriors(likelihood, {"a": likelihood.constants, "b": impossible}, 3000, rng)

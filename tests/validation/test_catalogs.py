@@ -1,12 +1,16 @@
 """The mock detector and search, each against a calculation that shares none of its route."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import integrate, stats
 
+from gwcensus.config.analysis import FixedPopulation
 from gwcensus.population.fixed import fixed_population
 from gwcensus.sources.samples import COORDINATES
 from gwcensus.updates.draws import Universe
+from gwcensus.validation.injections import find_injections
 from gwcensus.validation.measurement import SCATTER, WIDTHS
 from gwcensus.validation.search import Search, draw_noise, noise_density, signal_share
 
@@ -39,7 +43,8 @@ def test_signal_density_is_the_likelihood_summed_over_the_universe(simulator):
 
 
 def test_injections_give_the_vt_of_a_quadrature(simulator):
-    found = simulator.injections(60_000, np.random.default_rng(1))
+    rng, floor = np.random.default_rng(1), simulator.search.floor
+    found = find_injections(simulator.detector, simulator.masses, 60_000, rng, floor)
     samples = simulator.detector.integral(found.table, found.drawn)
     terms = samples.weight * simulator.search.reference(samples.columns)
     assert len(samples) == 60_000
@@ -52,6 +57,13 @@ def test_noise_triggers_follow_their_stated_density():
     other = stats.expon.pdf(data[0], scale=0.03)
     other *= stats.norm.pdf(data[1:].T, [3.4, 0.5, 0.5, 0.5, 0, 0], 0.35).prod(axis=1)
     assert np.mean(other / noise_density(data)) == pytest.approx(1, abs=0.04)
+
+
+def test_the_search_sees_its_fainter_noise_triggers_below_the_catalog(simulator):
+    floor, rng = simulator.search.floor, np.random.default_rng(2)
+    loudness = np.append(draw_noise(1000, rng)[0], draw_noise(10_000, rng, floor)[0])
+    assert (loudness[1000:] < 0).all()
+    assert stats.kstest(loudness, stats.expon(floor, 1 / 20).cdf).pvalue > 0.01
 
 
 def test_the_signal_share_follows_from_the_poisson_counts():
@@ -70,7 +82,9 @@ def test_the_signal_share_follows_from_the_poisson_counts():
 
 @pytest.fixture(scope="module")
 def catalog(simulator, truth):
-    return simulator.catalog(truth, 200, 100, 1000, np.random.default_rng(3))
+    reference = fixed_population(FixedPopulation(parameters=truth))
+    knowing = replace(simulator, search=Search(simulator.detector, reference, 100, 400))
+    return knowing.catalog(truth, 200, (200, 100), 1000, np.random.default_rng(3))
 
 
 @pytest.mark.parametrize("name", COORDINATES)

@@ -33,6 +33,7 @@ analyses:
 def test_the_workflow_reads_a_mock_project_as_it_was_made(tmp_path):
     truth = simulate(tmp_path, **SMALL)
     command = [Path(sys.executable).parent / "gwcensus", "run", "-d", tmp_path, "-c1", "inputs"]
+    command += ["--config", "analyses={mock: {free_counts: none}}"]
     subprocess.run(command, check=True, capture_output=True)
     parameters = dict(truth["parameters"])
     assert parameters.pop("rate") * truth["vt"] == pytest.approx(2)

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field, PositiveFloat
 
-from gwcensus.config.analysis import FixedPopulation, PopulationChoice, Reference
+from gwcensus.config.analysis import FreeCounts, PopulationChoice, Reference
 from gwcensus.config.base import Settings
 from gwcensus.config.priors import Distribution, Priors
 
@@ -29,6 +29,9 @@ class Calibration(Settings):
     """A catalog holds between a half and one and a half times this many signals."""
     noise: int = Field(15, ge=0)
     """The expected number of noise triggers in a catalog."""
+    fainter: int = Field(400, ge=0, le=100_000)
+    """The expected number of noise triggers below the catalog's threshold, to which the mock search
+    also fits its counts. With 0, the catalog is the search's complete list."""
     samples: int = Field(1000, ge=10)
     """Posterior samples of each trigger."""
     injections: int = Field(20_000, ge=100)
@@ -43,9 +46,10 @@ class Calibration(Settings):
     values. Giving this replaces all of that."""
     constraints: list[str] = []
     """As in an analysis."""
-    reference: Reference = FixedPopulation(parameters=GWTC3_LIKE)
-    """The population under which the mock search computes its p_astro. By default, one like
-    GWTC-3's."""
+    reference: Reference = "flat"
+    """The population under which the mock search computes its p_astro."""
+    free_counts: FreeCounts = "signal"
+    """As in an analysis."""
     rate_prior: Literal["jeffreys", "log_uniform"] = "jeffreys"
     """As in an analysis. The true rate is drawn from it too."""
     max_variance: PositiveFloat = 1.0

@@ -8,7 +8,6 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from gwcensus.config.analysis import AnalysisSettings
 from gwcensus.config.calibration import Calibration
 from gwcensus.config.selection import Range
 from gwcensus.errors import InputError
@@ -19,7 +18,7 @@ from gwcensus.population.reach import mass_reach
 from gwcensus.sources.cosmology import Cosmology
 from gwcensus.sources.samples import Columns, FloatArray, effective_count
 from gwcensus.updates.draws import pick
-from gwcensus.validation.injections import Found, find_injections
+from gwcensus.validation.injections import SLOPE, Found, find_injections
 from gwcensus.validation.measurement import MockDetector, observe
 from gwcensus.validation.search import Search, draw_noise
 
@@ -29,7 +28,7 @@ POOL, POOL_PER_SIGNAL = 50_000, 1000
 
 @dataclass(frozen=True)
 class MockCatalog:
-    """Triggers are in order of observed SNR, loudest first."""
+    """The published triggers, in order of observed SNR, loudest first."""
 
     data: FloatArray
     real: NDArray[np.bool_]
@@ -37,8 +36,6 @@ class MockCatalog:
     """The true θ, which is NaN for a noise trigger."""
     p_astro: FloatArray
     """As published."""
-    share: float
-    """The share of signals among the triggers, as the search estimated it."""
     samples: list[Columns]
     """Each trigger's posterior samples, with their `prior`."""
     vt: float
@@ -53,11 +50,13 @@ class Simulator:
     search: Search
 
     @classmethod
-    def of(cls, settings: AnalysisSettings | Calibration, max_redshift: float) -> Self:
+    def of(cls, settings: Calibration, max_redshift: float) -> Self:
+        """The simulator of these models, with the search that the settings describe."""
         prior = Prior.of(settings)
         check_user_models(prior)
         detector = MockDetector(Cosmology.tabulate("Planck15"), max_redshift)
-        return cls(prior, Search(detector, fixed_population(settings.reference or "flat")))
+        reference = fixed_population(settings.reference)
+        return cls(prior, Search(detector, reference, settings.noise, settings.fainter))
 
     @property
     def detector(self) -> MockDetector:
@@ -70,43 +69,52 @@ class Simulator:
         return round(min(lows) / 1.03, 2), round(max(highs) * 1.03, 2)
 
     def injections(self, count: int, rng: np.random.Generator) -> Found:
+        """This many injections that are loud enough for the catalog."""
         return find_injections(self.detector, self.masses, count, rng)
 
     def catalog(
-        self,
-        truth: Mapping[str, float],
-        signals: int,
-        noise: int | None,
-        samples: int,
-        rng: np.random.Generator,
-    ) -> MockCatalog:
-        """These numbers of triggers. With None for `noise`, the search knows that all are real."""
-        sources, loudness, vt = self._signals(truth, signals, rng)
+        self, truth: Mapping[str, float], expected: float, counts: tuple[int, int],
+        samples: int, rng: np.random.Generator,
+    ) -> MockCatalog:  # fmt: skip
+        """A catalog with these `counts` of signals and noise triggers, and `samples` for each.
+
+        `expected` is the Poisson mean of its signals. A search that expects no noise publishes
+        every p_astro as 1.
+        """
+        search, (signals, noise) = self.search, counts
+        sources, loudness, vt = self._signals(truth, expected, signals, rng)
         data = observe(self.detector.readings(sources), loudness, rng)
-        data = np.hstack([data, draw_noise(noise or 0, rng)])
-        order = np.argsort(-data[0])
-        data, missing = data[:, order], np.full(noise or 0, np.nan)
-        tables = [self.detector.posterior(d, rng.random((7, samples))) for d in data.T]
-        p_astro, share = np.ones(signals), 1.0
-        if noise is not None:
-            p_astro, share = self.search.p_astro(data)
+        faint = draw_noise(rng.poisson(search.fainter) if search.floor else 0, rng, search.floor)
+        data = np.hstack([data, draw_noise(noise, rng), faint])
+        order = np.argsort(-data[0])[: signals + noise]
+        tables = [self.detector.posterior(d, rng.random((7, samples))) for d in data.T[order]]
+        p_astro = np.ones(signals)
+        if search.noise:
             # The likelihood refuses a marginal event that has no sample inside the reference.
             held = (self.detector.integral(table).columns for table in tables)
-            p_astro *= [self.search.reference(c).any() for c in held]
+            p_astro = search.p_astro(data)[order] * [search.reference(c).any() for c in held]
+        missing = np.full(noise, np.nan)
         sources = {name: np.append(values, missing)[order] for name, values in sources.items()}
-        return MockCatalog(data, order < signals, sources, p_astro, share, tables, vt)
+        return MockCatalog(data[:, order], order < signals, sources, p_astro, tables, vt)
 
     def _signals(
-        self, truth: Mapping[str, Any], count: int, rng: np.random.Generator
+        self, truth: Mapping[str, Any], expected: float, count: int, rng: np.random.Generator
     ) -> tuple[Columns, FloatArray, float]:
-        """Detected sources, their observed loudness, and the population's VT."""
-        found = self.injections(max(POOL, POOL_PER_SIGNAL * count), rng)
+        """The sources that the search sees, their observed loudness, and the catalog's VT.
+
+        The first `count` are loud enough for the catalog.
+        """
+        floor = self.search.floor
+        size = round(max(POOL, POOL_PER_SIGNAL * count) * np.exp(-SLOPE * floor))
+        found = find_injections(self.detector, self.masses, size, rng, floor)
         pool = self.detector.integral(found.table, found.drawn)
         weights = pool.weight * self.prior.population.density(pool.columns, truth)
-        if not (effective := effective_count(weights)) >= 5 * max(count, 10):
+        loud, faint = weights * (found.loudness > 0), weights * (found.loudness <= 0)
+        if not (effective := effective_count(loud)) >= 5 * max(count, 10):
             raise InputError(
                 f"the true population is too narrow to draw from: {len(pool):,} sources stand for "
                 f"only {effective:.0f} of it. Widen its narrowest feature."
             )
-        index = pick(weights, count, rng)
-        return pool.subset(index).columns, found.loudness[index], float(weights.sum())
+        fainter = rng.poisson(expected * faint.sum() / loud.sum())
+        index = np.append(pick(loud, count, rng), pick(faint, fainter, rng))
+        return pool.subset(index).columns, found.loudness[index], float(loud.sum())

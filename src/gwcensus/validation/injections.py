@@ -31,19 +31,19 @@ class Found(NamedTuple):
 
 
 def find_injections(
-    detector: MockDetector, masses: Range, count: int, rng: np.random.Generator
+    detector: MockDetector, masses: Range, count: int, rng: np.random.Generator, floor: float = 0.0
 ) -> Found:
-    """Inject until `count` are found with source-frame masses in this range."""
+    """Inject until `count` with source-frame masses in this range are louder than `floor`."""
     parts: list[Columns] = []
     drawn = found = 0
     while found < count:
-        true = FAINTEST + rng.exponential(1 / SLOPE, CHUNK)
+        true = floor + FAINTEST + rng.exponential(1 / SLOPE, CHUNK)
         observed = true + SCATTER * rng.standard_normal(CHUNK)
         # Detection depends on the loudness alone, so the missed ones need no other reading.
-        index = np.flatnonzero(observed > 0)
+        index = np.flatnonzero(observed > floor)
         rest, inside = cut_normal(CENTRES, WIDTHS, LIMITS[1:], rng.random((6, len(index))))
         part = detector.sources(np.vstack([true[index], rest]))
-        part["prior"] *= SLOPE * np.exp(SLOPE * (FAINTEST - true[index]))
+        part["prior"] *= SLOPE * np.exp(SLOPE * (floor + FAINTEST - true[index]))
         part["prior"] *= normal_density(rest, CENTRES, WIDTHS) / inside
         part["loudness"] = observed[index]
         possible = (part["mass_1"] * part["mass_ratio"] >= masses[0]) & (

@@ -1,8 +1,8 @@
 """A mock detector, whose likelihood is simple enough to sample and integrate exactly.
 
 It measures seven readings, each with normal noise: the loudness ln(SNR/8), the logarithm of the
-detector-frame chirp mass in solar masses, q, a1, a2, cos t1 and cos t2. A trigger is kept if its
-observed loudness is positive. Arrays of readings have one row for each, in that order.
+detector-frame chirp mass in solar masses, q, a1, a2, cos t1 and cos t2. A trigger is published if
+its observed loudness is positive. Arrays of readings have one row for each, in that order.
 """
 
 from dataclasses import dataclass
@@ -53,7 +53,7 @@ def observe(true: FloatArray, loudness: FloatArray, rng: np.random.Generator) ->
 
 @dataclass(frozen=True)
 class MockDetector:
-    """It observes for one year. Populations end at `max_redshift`."""
+    """A detector that observes for one year. Populations end at `max_redshift`."""
 
     cosmology: Cosmology
     max_redshift: float
@@ -79,8 +79,9 @@ class MockDetector:
             "prior": self.cosmology.distance_slope(z) / (distance * mass_1),
         }
 
-    def detection_probability(self, sources: Columns) -> FloatArray:
-        return ndtr(self.readings(sources)[0] / SCATTER)
+    def detection_probability(self, sources: Columns, floor: float = 0.0) -> FloatArray:
+        """The chance that each source is observed with a loudness above `floor`."""
+        return ndtr((self.readings(sources)[0] - floor) / SCATTER)
 
     def posterior(self, data: FloatArray, uniform: FloatArray) -> Columns:
         """One trigger's samples under a prior flat in the readings, from 7 rows of uniforms.

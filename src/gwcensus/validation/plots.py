@@ -28,7 +28,7 @@ def calibration_figure(record: Record, scores: dict[str, Any]) -> Sheet:
             f"{scores['triggers']:,} triggers are noise",
             weight="bold",
         )
-        panels = figure.subplot_mosaic([["published", "all_real"], ["p_astro", "known_counts"]])
+        panels = figure.subplot_mosaic([["published", "all_real"], ["p_astro", "fixed_counts"]])
         for name in TREATMENTS:
             _pp(panels[name], record, name, scores["treatments"][name])
         _reliability(panels["p_astro"], scores)
@@ -62,7 +62,7 @@ def _reliability(axes: Axes, scores: dict[str, Any]) -> None:
     curves = {
         "As published": (scores["p_astro_published"], Pen(ORANGE, "dashed", "s")),
         "Updated": (treatments["published"].get("p_astro"), Pen(BLUE)),
-        "Counts known": (treatments["known_counts"].get("p_astro"), Pen(GREEN, "dashdot", "^")),
+        "Fixed counts": (treatments["fixed_counts"].get("p_astro"), Pen(GREEN, "dashdot", "^")),
         "Eq. 42 as printed": (treatments["published"].get("p_astro_eq42"), Pen(RED, "dotted", "D")),
         "All real": (treatments["all_real"].get("p_astro"), Pen("black", "none", "X")),
     }

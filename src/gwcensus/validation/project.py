@@ -10,7 +10,7 @@ import numpy as np
 import yaml
 
 from gwcensus.config.analysis import AnalysisSettings, FixedPopulation
-from gwcensus.config.calibration import GWTC3_LIKE
+from gwcensus.config.calibration import GWTC3_LIKE, Calibration
 from gwcensus.config.project import Config, load_config
 from gwcensus.config.selection import DAYS_PER_YEAR
 from gwcensus.errors import InputError, suggest
@@ -64,7 +64,11 @@ def simulate(
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder} exists already; choose a new or empty folder.")
     settings, max_redshift = _analysis(configfile, analysis)
-    simulator = Simulator.of(settings, max_redshift)
+    mocks = Calibration(
+        population=settings.population, priors=settings.priors, constraints=settings.constraints,
+        noise=noise,
+    )  # fmt: skip
+    simulator = Simulator.of(mocks, max_redshift)
 
     def stream(purpose: str) -> np.random.Generator:
         return np.random.default_rng(derive_seed(seed, "mock", purpose))
@@ -75,13 +79,11 @@ def simulate(
     if chosen == "truth":
         chosen = FixedPopulation(population=settings.population, parameters=point)
     settings = settings.model_copy(update={"reference": chosen})
-    simulator = Simulator.of(settings, max_redshift)
+    simulator = Simulator.of(mocks.model_copy(update={"reference": chosen}), max_redshift)
     counts = [signals, noise] if exact else stream("counts").poisson([signals, noise]).tolist()
     if not sum(counts):
         raise InputError("by chance the catalog is empty; raise `signals`, or change `seed`.")
-    catalog = simulator.catalog(
-        point, counts[0], counts[1] if noise else None, samples, stream("catalog")
-    )
+    catalog = simulator.catalog(point, signals, (counts[0], counts[1]), samples, stream("catalog"))
     found = simulator.injections(injections, stream("injections"))
 
     names = [f"mock{i + 1:0{len(str(sum(counts)))}}" for i in range(sum(counts))]

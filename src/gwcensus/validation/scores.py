@@ -74,10 +74,9 @@ def score(record: Record) -> dict[str, Any]:
                 **{key: reliable(f"{name}.{key}") for key in ("p_astro", "p_astro_eq42")},
             }
     return {
-        "catalogs": len(record["estimated_share"]),
+        "catalogs": len(record["published.variance"]),
         "triggers": len(record["real"]),
         "share_real": record["real"].mean(),
-        "mean_estimated_share": record["estimated_share"].mean(),
         "p_astro_published": reliable("p_astro_published"),
         "treatments": treatments,
     }

@@ -22,19 +22,23 @@ NOISE_CENTRES = np.array([np.log(30), 0.6, 0.5, 0.5, 0.0, 0.0])
 NOISE_WIDTHS = np.array([0.45, 0.35, 0.45, 0.6, 0.8, 1.1])
 """Their other readings are normal: heavy binaries, with no preferred mass ratio or spin."""
 
+
 _NODES = qmc.Sobol(7, rng=0).random_base2(12).T
+_FEW_NODES = 128
+"""Enough for a trigger that only helps to fit the counts."""
 
 
-def draw_noise(count: int, rng: np.random.Generator) -> FloatArray:
-    """The data of noise triggers."""
-    loudness = rng.exponential(1 / NOISE_SLOPE, count)
+def draw_noise(count: int, rng: np.random.Generator, floor: float = 0.0) -> FloatArray:
+    """The data of noise triggers: the catalog's, or with a `floor`, those between it and 0."""
+    kept = -np.expm1(NOISE_SLOPE * floor) if floor else 1.0
+    loudness = floor - np.log1p(-kept * rng.random(count)) / NOISE_SLOPE
     return np.vstack([loudness, rng.normal(NOISE_CENTRES, NOISE_WIDTHS, (count, 6)).T])
 
 
-def noise_density(data: FloatArray) -> FloatArray:
-    """p(d|noise)."""
+def noise_density(data: FloatArray, floor: float = 0.0) -> FloatArray:
+    """p(d|noise), among the triggers that are louder than `floor`."""
     rest = normal_density(data[1:], NOISE_CENTRES, NOISE_WIDTHS)
-    return NOISE_SLOPE * np.exp(-NOISE_SLOPE * data[0]) * rest
+    return NOISE_SLOPE * np.exp(NOISE_SLOPE * (floor - data[0])) * rest
 
 
 def signal_share(signal: FloatArray, noise: FloatArray) -> float:
@@ -49,31 +53,48 @@ def signal_share(signal: FloatArray, noise: FloatArray) -> float:
 
 @dataclass(frozen=True)
 class Search:
-    """It knows its noise exactly, and believes that signals follow the reference population."""
+    """A search that knows the shape of its noise, and takes signals to follow the reference.
+
+    Like a real one, it fits the expected counts to a long list of triggers, and publishes only the
+    loud end of that list.
+    """
 
     detector: MockDetector
     reference: Fixed
+    noise: float = 1.0
+    """The expected number of noise triggers in the catalog."""
+    fainter: float = 0.0
+    """The expected number of further noise triggers, below the catalog's threshold."""
+
+    @property
+    def floor(self) -> float:
+        """The observed loudness ln(SNR/8) at which its list ends."""
+        return -np.log1p(self.fainter / self.noise) / NOISE_SLOPE if self.noise else 0.0
 
     @cached_property
     def masses(self) -> Range:
-        """Those that the reference population holds."""
+        """The range of masses that the reference population holds."""
         return mass_reach(self.reference.prior) if self.reference.prior else (LOW, HIGH)
 
     @cached_property
     def vt(self) -> float:
-        """VT(Λ0) in Gpc³ yr, by quadrature."""
+        """VT(Λ0) of its whole list, in Gpc³ yr, by quadrature."""
         universe = Universe(self.detector.cosmology, self.detector.max_redshift)
         grid = universe.candidates(*self.masses)
-        detected = self.detector.detection_probability(grid.columns)
+        detected = self.detector.detection_probability(grid.columns, self.floor)
         return float(grid.weight @ (detected * self.reference(grid.columns)))
 
     def signal_density(self, data: FloatArray) -> FloatArray:
         """p(d|Λ0, detected) = ∫p(d|θ)·ρ(θ|Λ0)dθ/VT(Λ0), by quadrature."""
-        grids = (self.detector.integral(self.detector.posterior(d, _NODES)) for d in data.T)
+        tables = (
+            self.detector.posterior(d, _NODES if d[0] > 0 else _NODES[:, :_FEW_NODES])
+            for d in data.T
+        )
+        grids = map(self.detector.integral, tables)
         return np.array([grid.weight @ self.reference(grid.columns) for grid in grids]) / self.vt
 
-    def p_astro(self, data: FloatArray) -> tuple[FloatArray, float]:
-        """From the odds N_s·p(d|Λ0, detected)/(N_n·p(d|noise)), and their `signal_share`."""
-        signal, noise = self.signal_density(data), noise_density(data)
+    def p_astro(self, data: FloatArray) -> FloatArray:
+        """For its whole list, from the odds N_s·p(d|Λ0, detected)/(N_n·p(d|noise))."""
+        signal, noise = self.signal_density(data), noise_density(data, self.floor)
         share = signal_share(signal, noise)
-        return share * signal / (share * signal + (1 - share) * noise), share
+        return share * signal / (share * signal + (1 - share) * noise)

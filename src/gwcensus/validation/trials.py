@@ -1,5 +1,6 @@
 """One trial of the calibration: draw a truth, make its catalog, and see where the truth ranks."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 
 from gwcensus.compiler.sums import Sums
 from gwcensus.config.calibration import Calibration
+from gwcensus.errors import InputError
 from gwcensus.likelihood.likelihood import RATE_POWER, Likelihood
 from gwcensus.seeds import derive_seed
 from gwcensus.sources.samples import FloatArray
@@ -18,8 +20,8 @@ from gwcensus.validation.catalogs import MockCatalog, Simulator
 from gwcensus.validation.importance import WeightedPosterior, sample_posteriors
 
 TREATMENTS = {
-    "published": "Eq. 40, with p_astro as published",
-    "known_counts": "Eq. 40, had the search known the counts",
+    "published": "Triggers weighted by p_astro",
+    "fixed_counts": "The same with fixed counts (Eq. 40)",
     "all_real": "Every trigger counted as real",
 }
 """The ways in which each catalog is analysed."""
@@ -71,34 +73,33 @@ class Trials:
         return Likelihood(
             {str(i): integral(table) for i, table in enumerate(catalog.samples)}, catalog.p_astro,
             integral(found.table, found.drawn), simulator.prior, simulator.search.reference,
-            settings.rate_prior, settings.max_variance,
+            settings.rate_prior, settings.max_variance, free_counts=settings.free_counts,
         )  # fmt: skip
 
     def run(self, index: int) -> Record:
         """Analyse one catalog in every treatment. Where there is no posterior, results are NaN."""
         settings, prior, rng = self.settings, self.simulator.prior, self._stream(str(index))
         values, expected, signals = self.draw_truth(rng)
-        noise = rng.poisson(settings.noise) if settings.noise else None
-        catalog = self.simulator.catalog(prior.point(values), signals, noise, settings.samples, rng)
+        counts = signals, rng.poisson(settings.noise)
+        catalog = self.simulator.catalog(
+            prior.point(values), expected, counts, settings.samples, rng
+        )
         likelihood = self.likelihood(catalog, rng)
 
-        known = catalog.p_astro
-        if settings.noise:
-            change = (expected / settings.noise) / (catalog.share / (1 - catalog.share))
-            known = known * change / (known * change + 1 - known)
-        weightings = zip(TREATMENTS, (catalog.p_astro, known, np.ones_like(known)), strict=True)
-        catalogs = {
-            name: likelihood.constants_with(likelihood.reference_integrals, p_astro=p)
-            for name, p in weightings
-        }
+        changes: list[dict[str, Any]] = [
+            {}, {"free_counts": "none"}, {"p_astro": np.ones(len(catalog.real))}
+        ]  # fmt: skip
+        catalogs = {}
+        for name, change in zip(TREATMENTS, changes, strict=True):
+            with suppress(InputError):  # under `log_uniform`, if no trigger is certain
+                catalogs[name] = likelihood.constants_with(likelihood.reference_integrals, **change)
         posteriors = sample_posteriors(likelihood, catalogs, settings.effective_samples, rng)
 
         truth = dict(zip(prior.names, values, strict=True)) | {"rate": expected / catalog.vt}
         record = {
-            "catalog": np.full(len(known), index),
+            "catalog": np.full(len(catalog.real), index),
             "real": catalog.real,
             "p_astro_published": catalog.p_astro,
-            "estimated_share": [catalog.share],
         }
         for name in TREATMENTS:
             found = self._judge(likelihood, posteriors.get(name), truth, rng)
