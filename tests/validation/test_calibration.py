@@ -52,8 +52,8 @@ def test_importance_sampling_agrees_with_the_samplers_likelihood_on_a_lattice(tr
 def test_truths_follow_the_jeffreys_prior_on_the_rate(trials):
     rng = np.random.default_rng(2)
     _, expected, counts = zip(*(trials.draw_truth(rng) for _ in range(100)), strict=True)
-    assert 10 <= min(counts) < max(counts) <= 30
-    ranks = stats.gamma.cdf(expected, np.array(counts) + 0.5)
+    assert 20 <= min(map(sum, counts)) < max(map(sum, counts)) <= 40
+    ranks = stats.gamma.cdf(expected, np.array(counts)[:, 0] + 0.5)
     assert stats.kstest(ranks, "uniform").pvalue > 0.001
 
 

@@ -1,15 +1,19 @@
 """The settings of one analysis."""
 
+from collections.abc import Callable
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     BeforeValidator,
     Discriminator,
     Field,
+    PlainSerializer,
     PositiveFloat,
+    SerializationInfo,
     Tag,
     model_validator,
 )
+from pydantic.json_schema import SkipJsonSchema
 
 from gwcensus.config.base import Name, Settings, UserFile
 from gwcensus.config.priors import Priors
@@ -33,12 +37,27 @@ def _split_model(value: Any) -> Any:
 
 
 def name_or_block(value: Any) -> str:
+    """Which arm of a union a setting takes: a plain name, or a block of keys."""
     return "<block>" if isinstance(value, dict | Settings) else "<name>"
 
 
+def _kind_of_model(value: Any) -> str:
+    return "<callable>" if callable(value) else name_or_block(value)
+
+
+def _described(function: Any, info: SerializationInfo) -> Any:
+    """What stands for a callable in a result. The context knows how to tell callables apart."""
+    return info.context["describe"](function) if info.context else function
+
+
+Function = SkipJsonSchema[Annotated[Callable[..., Any], PlainSerializer(_described)]]
+"""In Python, a model may be given as any callable."""
+
 ModelChoice = Annotated[
-    Annotated[str, Tag("<name>")] | Annotated[UserModel, Tag("<block>")],
-    Discriminator(name_or_block),
+    Annotated[str, Tag("<name>")]
+    | Annotated[UserModel, Tag("<block>")]
+    | Annotated[Function, Tag("<callable>")],
+    Discriminator(_kind_of_model),
     BeforeValidator(_split_model),
 ]
 

@@ -26,7 +26,8 @@ class Calibration(Settings):
     batch: int = Field(25, ge=1)
     """Catalogs per job. The result does not depend on it."""
     signals: int = Field(30, ge=2)
-    """A catalog holds between a half and one and a half times this many signals."""
+    """The typical number of signals. A catalog's length is within half of this of `signals` plus
+    `noise`."""
     noise: int = Field(15, ge=0)
     """The expected number of noise triggers in a catalog."""
     fainter: int = Field(400, ge=0, le=100_000)

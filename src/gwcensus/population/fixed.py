@@ -17,7 +17,7 @@ from gwcensus.sources.samples import Columns, FloatArray
 
 @dataclass(frozen=True)
 class Fixed:
-    """Called with columns, it gives p(m1, q)·p(spins)·R(z)/R(0)."""
+    """A population with no free parameter. Calling it gives p(m1, q)·p(spins)·R(z)/R(0)."""
 
     density: Callable[[Columns], FloatArray]
     prior: Prior | None = None
@@ -34,6 +34,7 @@ class Fixed:
 
 
 def fixed_population(setting: Reference) -> Fixed:
+    """The population that a setting describes: a preset by name, or models at given values."""
     if not isinstance(setting, FixedPopulation):
         return Fixed(lambda columns: call(reference.PRESETS[setting], columns))
     prior = Prior.build(Population.choose(setting.population), setting.parameters)

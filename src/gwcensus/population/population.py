@@ -9,7 +9,7 @@ import numpy as np
 from gwcensus.config.analysis import ModelChoice, PopulationChoice, UserModel
 from gwcensus.errors import InputError, suggest
 from gwcensus.population import mass, redshift, spin
-from gwcensus.population.model import SOURCE_ARGUMENTS, Function, Model, arguments
+from gwcensus.population.model import SOURCE_ARGUMENTS, Function, Model, arguments, source_file
 from gwcensus.population.reference import ISOTROPIC
 from gwcensus.population.shapes import Value
 from gwcensus.population.user_code import run_file, running
@@ -31,6 +31,9 @@ _MAY_TAKE = {
 
 
 def _find(kind: str, choice: ModelChoice) -> Model:
+    """The model that a setting names: a callable, a function in a file, or a built-in one."""
+    if callable(choice):
+        return Model.of(choice)
     if isinstance(choice, UserModel):
         names = run_file(choice.file)
         if not callable(found := names.get(choice.function)):
@@ -39,13 +42,14 @@ def _find(kind: str, choice: ModelChoice) -> Model:
                 f"{choice.file.name} has no function '{choice.function}'. "
                 + suggest(choice.function, known)
             )
-        return found if isinstance(found, Model) else Model(found)
+        return Model.of(found)
     if choice not in BUILT_IN[kind]:
         raise InputError(f"there is no {kind} model '{choice}'. {suggest(choice, BUILT_IN[kind])}")
     return BUILT_IN[kind][choice]
 
 
 def _evaluate(function: Function, values: Point, doing: str) -> Value:
+    """Call a model or a constraint, and turn its exception into a message about `doing`."""
     # As numpy numbers, a zero width divides to infinity in a branch that is not taken. Arrays are
     # copied, since a function may change its arguments in place.
     given = {name: values[name] for name in arguments(function)}
@@ -54,7 +58,7 @@ def _evaluate(function: Function, values: Point, doing: str) -> Value:
         for k, v in given.items()
         if isinstance(v, int | float | np.ndarray)
     }
-    with np.errstate(all="ignore"), running(function.__code__.co_filename, doing):
+    with np.errstate(all="ignore"), running(source_file(function), doing):
         return function(**given)
 
 
@@ -65,12 +69,15 @@ def factor(model: Model, columns: Columns, point: Point) -> Value:
 
 @dataclass(frozen=True)
 class Population:
+    """R(z)·p(masses|z)·p(spins|masses, z), whose hyper-parameters are not yet given values."""
+
     mass: Model
     spin: Model
     redshift: Model
 
     @classmethod
     def choose(cls, choice: PopulationChoice) -> Self:
+        """Find the models that the settings name."""
         models = {kind: _find(kind, name) for kind, name in choice}
         for kind, model in models.items():
             if extra := [name for name in model.coordinates if name not in _MAY_TAKE[kind]]:
@@ -87,6 +94,7 @@ class Population:
 
     @property
     def parameters(self) -> tuple[str, ...]:
+        """Every hyper-parameter. Models that take the same name share it."""
         return tuple(dict.fromkeys(name for model in self.models for name in model.parameters))
 
     @property
@@ -98,7 +106,13 @@ class Population:
 
     @property
     def default_priors(self) -> dict[str, Any]:
-        return {name: prior for model in self.models for name, prior in model.priors.items()}
+        """The models' own priors, and for the other parameters any number in a signature."""
+        priors = {key: prior for model in self.models for key, prior in model.priors.items()}
+        named = {name.strip() for key in priors for name in key.split(",")}
+        numbers = {
+            k: v for model in self.models for k, v in model.defaults.items() if k not in named
+        }
+        return numbers | priors
 
     def allows(self, point: Point) -> Value:
         """Whether the point meets every model's constraint."""

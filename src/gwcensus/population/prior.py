@@ -38,7 +38,7 @@ class Axis(NamedTuple):
 
 
 def _axes(names: Sequence[str], prior: Distribution) -> list[Axis]:
-    """One axis for each name."""
+    """The axes of the parameters that share one distribution, which is usually a single one."""
 
     def bound(value: float | str) -> Bound:
         return {value: 1.0} if isinstance(value, str) else {"": value}
@@ -87,6 +87,8 @@ def check_names(names: Sequence[str], population: Population) -> None:
 
 @dataclass(frozen=True)
 class Prior:
+    """A population's models, together with a prior or a fixed value for each hyper-parameter."""
+
     population: Population
     settings: dict[str, float | Distribution]
     """Every prior in force, the models' defaults included."""
@@ -138,11 +140,13 @@ class Prior:
 
     @classmethod
     def of(cls, settings: AnalysisSettings | Calibration) -> Self:
+        """The prior that an analysis's or a calibration's settings describe."""
         population = Population.choose(settings.population)
         return cls.build(population, settings.priors, settings.constraints)
 
     @cached_property
     def names(self) -> tuple[str, ...]:
+        """The free parameters, in the order of every row of values."""
         return tuple(self.axes)
 
     def point(self, values: Any) -> dict[str, Value]:
@@ -174,21 +178,40 @@ class Prior:
     def transform(self, cube: FloatArray) -> FloatArray:
         """Rows of free parameters from rows of the unit cube, before any constraint."""
         values = np.ones((len(cube), len(self.axes) + 1))
-        for i, (axis, bounds) in enumerate(zip(self.axes.values(), self.bounds(), strict=True)):
+        for i, (axis, bounds) in enumerate(zip(self.axes.values(), self._bounds, strict=True)):
             low, high = bounds @ values.T
             values[:, i] = low + (high - low) * np.interp(cube[:, i], axis.cdf, axis.x)
         return values[:, :-1]
 
     def invert(self, values: FloatArray) -> FloatArray:
         """The inverse of `transform`."""
-        low, high = (
-            np.column_stack([values, np.ones(len(values))]) @ b.T
-            for b in self.bounds().transpose(1, 0, 2)
-        )
+        low, high = self._limits(values)
         shares = ((values - low) / (high - low)).T
         return np.column_stack(
             [np.interp(x, a.x, a.cdf) for x, a in zip(shares, self.axes.values(), strict=True)]
         )
+
+    @np.errstate(all="ignore")
+    def log_density(self, values: FloatArray) -> FloatArray:
+        """ln of the density that `transform` gives each row, or -inf where it is not allowed."""
+        low, high = self._limits(values)
+        shares = (values - low) / (high - low)
+        total = -np.log(high - low).sum(axis=1)
+        for x, axis in zip(shares.T, self.axes.values(), strict=True):
+            cell = np.searchsorted(axis.x[1:-1], x)
+            total += np.log(
+                (axis.cdf[cell + 1] - axis.cdf[cell]) / (axis.x[cell + 1] - axis.x[cell])
+            )
+        inside = ((low <= values) & (values <= high) & (low < high)).all(axis=1)
+        return np.where(inside & self.keeps(values), total, -np.inf)
+
+    def _limits(self, values: FloatArray) -> FloatArray:
+        """The lower and the upper bound of every parameter in every row."""
+        return np.column_stack([values, np.ones(len(values))]) @ self._bounds.transpose(1, 2, 0)
+
+    @cached_property
+    def _bounds(self) -> FloatArray:
+        return self.bounds()
 
     @cached_property
     def box(self) -> tuple[FloatArray, FloatArray]:

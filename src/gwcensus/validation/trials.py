@@ -48,11 +48,12 @@ class Trials:
             [self.simulator.detector.integral(found.table, found.drawn)], self.simulator.prior
         )
 
-    def draw_truth(self, rng: np.random.Generator) -> tuple[FloatArray, float, int]:
-        """Free parameters, the expected number of signals N = R·VT, and the number that occur.
+    def draw_truth(self, rng: np.random.Generator) -> tuple[FloatArray, float, tuple[int, int]]:
+        """Free parameters, the expected signals N = R·VT, and the signals and noise that occur.
 
         The prior π(Λ)·R^(a-1) is π(Λ)·VT^-a·N^(a-1). It is improper, so we keep only catalogs of a
-        useful size. A limit on R itself would be one that the analysis does not know of.
+        useful length. That is a cut on the data, which biases no posterior. A cut on R, or on how
+        many triggers are real, would be one that the analysis does not know of.
         """
         prior, power = self.simulator.prior, RATE_POWER[self.settings.rate_prior]
         candidates = prior.transform(prior.draw(CANDIDATES, rng))
@@ -62,9 +63,10 @@ class Trials:
         size = self.settings.signals
         # Uniform in ln N, each N stands for prior mass N^a.
         expected = np.exp(rng.uniform(np.log(1e-3), np.log(3 * size + 20), 10_000))
-        counts = rng.poisson(expected)
-        chosen = pick(expected**power * (np.abs(counts - size) <= size / 2), 1, rng)[0]
-        return values, float(expected[chosen]), int(counts[chosen])
+        signals, noise = rng.poisson(expected), rng.poisson(self.settings.noise, len(expected))
+        useful = np.abs(signals + noise - size - self.settings.noise) <= size / 2
+        chosen = pick(expected**power * useful, 1, rng)[0]
+        return values, float(expected[chosen]), (int(signals[chosen]), int(noise[chosen]))
 
     def likelihood(self, catalog: MockCatalog, rng: np.random.Generator) -> Likelihood:
         settings, simulator = self.settings, self.simulator
@@ -79,8 +81,7 @@ class Trials:
     def run(self, index: int) -> Record:
         """Analyse one catalog in every treatment. Where there is no posterior, results are NaN."""
         settings, prior, rng = self.settings, self.simulator.prior, self._stream(str(index))
-        values, expected, signals = self.draw_truth(rng)
-        counts = signals, rng.poisson(settings.noise)
+        values, expected, counts = self.draw_truth(rng)
         catalog = self.simulator.catalog(
             prior.point(values), expected, counts, settings.samples, rng
         )
