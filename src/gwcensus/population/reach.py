@@ -1,4 +1,4 @@
-"""Which masses a prior's populations reach, found by probing them."""
+"""The range of masses that a prior's populations reach, found by evaluating some of them."""
 
 from collections.abc import Sequence
 
@@ -11,7 +11,7 @@ from gwcensus.sources.grids import lattice, midpoints
 from gwcensus.sources.samples import with_derived
 
 LIGHTEST, HEAVIEST = 0.5, 1000.0
-"""The masses that a population may reach, in solar masses."""
+"""The lowest and highest mass that any population may reach, in solar masses."""
 
 
 def probes(prior: Prior, count: int, edges: float) -> list[Point]:
@@ -27,7 +27,10 @@ def probes(prior: Prior, count: int, edges: float) -> list[Point]:
 
 
 def mass_reach(prior: Prior, points: Sequence[Point] = ()) -> tuple[float, float]:
-    """The lowest m2 and highest m1 that any of these populations holds, or any of the prior's."""
+    """The lowest m2 and highest m1 that any of these populations holds, in solar masses.
+
+    With no points given, it is the range of all the populations that the prior allows.
+    """
     # Equal masses find the edges of most models, and a lattice those of the rest.
     u = np.vstack([np.column_stack([midpoints(0, 1, 1000), np.ones(1000)]), lattice(3000, 2)])
     mass_1, mass_ratio = LIGHTEST * (HEAVIEST / LIGHTEST) ** u[:, 0], 0.999 * u[:, 1]

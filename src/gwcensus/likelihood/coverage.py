@@ -1,0 +1,234 @@
+"""Checks that the found injections cover the events and the fitted population.
+
+Sources in a region with no injections add nothing to VT, as if they could not be detected, and the
+Monte Carlo variance does not show it. docs/selection.md explains the thresholds.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import compress
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import bdtrc
+
+from gwcensus.errors import InputError
+from gwcensus.likelihood.faintness import Faintness, broad_weights
+from gwcensus.likelihood.gaps import Mask, in_gaps
+from gwcensus.population.reach import mass_reach, probes
+from gwcensus.population.reference import HIGH, LOW
+from gwcensus.sources.cosmology import Cosmology
+from gwcensus.sources.grids import lattice, spins_at
+from gwcensus.sources.samples import Columns, FloatArray, Samples, joined, quantiles, with_derived
+
+if TYPE_CHECKING:
+    from gwcensus.likelihood.likelihood import Likelihood
+
+Density = Callable[[Columns], FloatArray]
+Gaps = dict[tuple[str, ...], Mask]
+
+STRANDED = 0.9
+"""An event with more than this share of its posterior in gaps lies outside the injections."""
+LEAST_LIMIT = 0.05
+"""The share of VT that may be missing however many events there are, since it is known roughly."""
+MISMATCH, GROSS_MISMATCH = 2.0, 3.0
+"""The factors by which the events' distances may differ from those of the found injections."""
+CHANCE = 1e-6
+"""A mismatch of distances is refused only if it is less likely than this to arise by chance."""
+HEAVIEST = 0.1
+"""One sample counts for at most this share of its event, so that no outlier decides a check."""
+SAMPLES, SOURCES, POPULATIONS = 250, 2**13, 16
+"""How many samples of each event, sources of a population, and posterior samples are looked at."""
+
+
+def check_events_covered(likelihood: "Likelihood") -> None:
+    """Refuse injections that miss an event, or that lie at other distances than the events.
+
+    This needs no fit, so it refuses only what no population of the prior could put right.
+    """
+    found, events = likelihood.selection, _likely_events(likelihood)
+    if not (events and len(found)):
+        return
+    compared = Faintness.compare(list(events.values()), found, np.ones(len(found)))
+    _check_distances(found, compared, too_near=(0.8, GROSS_MISMATCH))
+    _check_each_event(likelihood, events)
+
+
+def check_fit_covered(
+    likelihood: "Likelihood", values: FloatArray, cosmology: Cosmology, max_redshift: float
+) -> None:
+    """Refuse a fit whose VT lacks enough to move the rate by half of its statistical error.
+
+    The missing share is measured twice: from the fitted population, weighted by a rough chance of
+    detection, and from the events, which sample the detected population with no such assumption.
+
+    Args:
+        likelihood: The likelihood that was sampled.
+        values: Rows of equally weighted posterior samples of the free parameters.
+        cosmology: The analysis's cosmology.
+        max_redshift: Where its populations end.
+    """
+    found, prior, events = likelihood.selection, likelihood.prior, _likely_events(likelihood)
+    rows = values[np.unique(np.linspace(0, len(values) - 1, POPULATIONS).astype(int))]
+    points = [prior.point(row) for row in rows]
+    fitted = [partial(prior.population.density, point=point) for point in points]
+    limit = max(0.5 / np.sqrt(max(likelihood.p_astro.sum(), 1)), LEAST_LIMIT)
+
+    evolution = np.mean(prior.evolutions(found.columns["redshift"], rows), axis=0)
+    compared = Faintness.compare(list(events.values()), found, evolution)
+    _check_distances(found, compared, too_near=(0.5, MISMATCH))
+    if not compared.weights.any():  # no event is likely to be real, or near an injection in mass
+        compared = Faintness(compared.events, compared.found, broad_weights(found) * evolution)
+
+    def check(subject: str, sets: list[Samples], densities: Sequence[Density]) -> None:
+        columns, weights = joined(sets)[0], _posteriors(sets, densities) / len(sets)
+        gaps = in_gaps(found.columns, columns)
+        if (share := weights @ _anywhere(gaps)) > limit:
+            raise InputError(
+                f"the injections do not cover {subject}: about {share:.0%} of its detections would "
+                f"lie {_region(found, columns, weights, gaps)}. VT lacks that share, and more than "
+                f"{limit:.0%} biases the result. {_remedy(found)}"
+            )
+
+    def detectable(masses: tuple[float, float]) -> list[Samples]:
+        sources = _sources(masses, cosmology, max_redshift)
+        return [Samples(sources.columns, sources.weight * compared.detected(sources.columns), 1)]
+
+    check("the fitted population", detectable(mass_reach(prior, points)), fitted)
+    if events:
+        check("the fitted population", list(events.values()), fitted)
+    if ((likelihood.p_astro > 0) & (likelihood.p_astro < 1)).any():
+        reference = likelihood.reference
+        masses = mass_reach(reference.prior) if reference.prior else (LOW, HIGH)
+        check("the `reference` population", detectable(masses), [reference])
+
+
+def _likely_events(likelihood: "Likelihood") -> dict[str, Samples]:
+    """Up to `SAMPLES` weighted samples of each event that is more probably real than not."""
+    events = {}
+    for (name, samples), p_astro in zip(likelihood.events.items(), likelihood.p_astro, strict=True):
+        if p_astro >= 0.5 and samples.weight.any():
+            levels = (np.arange(SAMPLES) + 0.5) / SAMPLES
+            cumulative = np.cumsum(broad_weights(samples))
+            picks = np.searchsorted(cumulative, levels * cumulative[-1])
+            rows, counts = np.unique(picks, return_counts=True)
+            columns = samples.subset(rows).columns
+            events[name] = Samples(columns, counts * columns["mass_1"], SAMPLES)
+    return events
+
+
+def _sources(masses: tuple[float, float], cosmology: Cosmology, max_redshift: float) -> Samples:
+    """Sources spread evenly over θ, with masses in this range, weighted as an integral."""
+    u, low, high = lattice(SOURCES, 7).T, masses[0] / 1.02, masses[1] * 1.02
+    mass_1, z = low * (high / low) ** u[0], max_redshift * u[2] ** 2
+    room = 1 - low / mass_1
+    columns = {"mass_1": mass_1, "mass_ratio": 1 - room * u[1], "redshift": z} | spins_at(u[3:])
+    return Samples(columns, mass_1 * room * u[2] * cosmology.spacetime_element(z), SOURCES)
+
+
+def _posteriors(sets: list[Samples], densities: Sequence[Density]) -> FloatArray:
+    """Each sample's share of its set, averaged over the populations that can produce that set."""
+    columns, weight = joined(sets)
+    owner = _owners(sets)
+
+    def normalised(terms: FloatArray) -> FloatArray:
+        return terms / np.bincount(owner, terms)[owner].clip(1e-300)
+
+    total = np.sum([normalised(weight * each(columns)) for each in densities], axis=0)
+    return np.minimum(normalised(total), HEAVIEST)
+
+
+def _owners(sets: list[Samples]) -> NDArray[np.intp]:
+    """The index of the set that each of the joined samples came from."""
+    return np.repeat(range(len(sets)), list(map(len, sets)))
+
+
+def _anywhere(gaps: Gaps) -> Mask:
+    return np.any(list(gaps.values()), axis=0)
+
+
+def _check_each_event(likelihood: "Likelihood", events: dict[str, Samples]) -> None:
+    """Refuse if nearly all that the prior's populations allow of some event lies in gaps."""
+    found, prior, sets = likelihood.selection, likelihood.prior, list(events.values())
+    columns = joined(sets)[0]
+    gaps = in_gaps(found.columns, columns)
+    outside, owner = _anywhere(gaps), _owners(sets)
+    doubtful = np.bincount(owner, outside) > 0.5 * np.bincount(owner)
+    # The models are slow to evaluate, and matter only for the events that are in doubt.
+    if not doubtful.any():
+        return
+    points = probes(prior, 32, edges=0.7)
+    allowed = [partial(prior.population.density, point=point) for point in points]
+    weights = np.zeros(len(owner))
+    weights[doubtful[owner]] = _posteriors(list(compress(sets, doubtful)), allowed)
+    stranded = np.bincount(owner, weights * outside) > STRANDED
+    if names := list(compress(events, stranded)):
+        listed = ", ".join(names[:3]) + (f" and {len(names) - 3} more" if names[3:] else "")
+        region = _region(found, columns, weights * stranded[owner], gaps)
+        raise InputError(
+            f"the injections do not cover {listed}, whose samples lie {region}. Such sources would "
+            f"count as undetectable, and the rate would be too high. {_remedy(found)}"
+        )
+
+
+def _check_distances(found: Samples, compared: Faintness, too_near: tuple[float, float]) -> None:
+    """Refuse events that are far fainter or far louder than found injections of their masses.
+
+    They are too faint if half are `MISMATCH` times fainter than the median detection. `too_near`
+    gives the share of them that must be louder than it, and by what factor.
+    """
+    if not compared.weights.any():
+        return
+    ratios, scale = compared.events / compared.scale, compared.scale
+    near, far = 1 / too_near[1], MISMATCH
+    for beyond, expected, share, side, noise in (
+        (ratios > far, 1 - compared.share_louder(far * scale), 0.5, "farther away", "high"),
+        (ratios < near, compared.share_louder(near * scale), too_near[0], "nearer", "low"),
+    ):
+        # A small set of injections may have none where a few detections would lie.
+        expected = min(expected + 3 / np.count_nonzero(compared.weights), 1)
+        if beyond.mean() >= share and bdtrc(beyond.sum() - 1, len(ratios), expected) < CHANCE:
+            factor, z = np.median(ratios), found.columns["redshift"]
+            low, high = quantiles(z, compared.weights, [0.05, 0.95])
+            remedy = (
+                f"The noise is probably too {noise}: check each curve's units, that it is of the "
+                "events' run, and `snr_threshold`."
+                if found.info.get("kind") == "simulated"
+                else "Use injections from the events' runs and threshold, drawn to all redshifts."
+            )
+            raise InputError(
+                f"the injections do not match the events in redshift: the events are typically "
+                f"{max(factor, 1 / factor):.2g} times {side} than found injections of the same "
+                f"masses, most of which have redshift {low:.2g} to {high:.2g}. {remedy}"
+            )
+
+
+def _region(found: Samples, columns: Columns, weights: FloatArray, gaps: Gaps) -> str:
+    """Words for where the weight in gaps lies, in the coordinates that account for most of it."""
+    # A gap in one coordinate shows in its pairs too, so a pair is named only if it adds much.
+    shares = {group: weights @ mask / len(group) for group, mask in gaps.items()}
+    ranked = sorted(shares, key=shares.__getitem__, reverse=True)
+    chosen = [g for g in ranked if shares[g] > 0.8 * shares[ranked[0]] and len(g) == len(ranked[0])]
+    injected, columns = with_derived(found.columns), with_derived(columns)
+
+    def spans(group: tuple[str, ...]) -> str:
+        ends = (quantiles(columns[name], weights * gaps[group], [0.02, 0.98]) for name in group)
+        named = zip(group, ends, strict=True)
+        return " with ".join(f"{name} {low:.3g} to {high:.3g}" for name, (low, high) in named)
+
+    names = dict.fromkeys(name for group in chosen[:3] for name in group)
+    drawn = ", ".join(f"{n} {injected[n].min():.3g} to {injected[n].max():.3g}" for n in names)
+    return (
+        f"at {' or '.join(map(spans, chosen[:3]))}, where no injection was found "
+        f"(the found ones span {drawn})"
+    )
+
+
+def _remedy(found: Samples) -> str:
+    wider = (
+        "Check the simulation's noise curves and widen its `mass_range`"
+        if found.info.get("kind") == "simulated"
+        else "Use injections that were drawn there"
+    )
+    return f"{wider}, or keep the population out of that region and `exclude` the events in it."
