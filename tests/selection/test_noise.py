@@ -30,6 +30,10 @@ def test_padding_means_no_sensitivity(tmp_path):
     [
         ("psd", "20 1e-23\n900 1e-23", "give it as 'asd'"),
         ("asd", "20 1e-46\n900 1e-46", "give it as 'psd'"),
+        ("asd", "20 3.1\n900 0.8", "no detector.*in strain"),
+        ("psd", "20 9.6\n900 0.64", "no detector.*in strain"),
+        ("asd", "20 1e-31\n900 1e-31", "no detector.*in strain"),
+        ("psd", "20 1e-92\n900 1e-92", "no detector.*in strain"),
         ("psd", "20 1e-46 1e-46\n900 1e-46 1e-46", "two columns"),
         ("psd", "<html>Not found</html>", "two columns"),
         ("psd", "", "two columns"),

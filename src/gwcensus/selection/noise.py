@@ -11,14 +11,15 @@ from gwcensus.sources.samples import FloatArray
 
 STEP = 1 / 16
 FREQUENCIES = np.arange(0, 4096, STEP)
-"""In Hz; fine enough to resolve the lines in measured spectra."""
+"""The frequencies of the SNR integral in Hz, fine enough to resolve measured spectral lines."""
 
-ASD_FLOOR = 1e-34
-"""Every detector's best ASD lies far above this number, and its best PSD far below."""
+POSSIBLE = {"asd": (1e-27, 1e-18), "psd": (1e-54, 1e-36)}
+"""Where a ground-based detector's noise can lie at its better frequencies. The ASD is near 1e-21
+per √Hz for the first interferometers, and near 2e-25 for Cosmic Explorer."""
 
 
 def inverse_psd(detector: Detector, low_frequency: float) -> FloatArray:
-    """1/S(f) in Hz on `FREQUENCIES`; zero below `low_frequency` and wherever the curve ends."""
+    """1/S(f) in Hz on `FREQUENCIES`. It is zero below `low_frequency` and beyond the curve."""
     if detector.psd:
         psd = _from_file(detector.psd, "psd")
     elif detector.asd:
@@ -35,6 +36,7 @@ def inverse_psd(detector: Detector, low_frequency: float) -> FloatArray:
 
 
 def _from_lal(name: str, low_frequency: float) -> FloatArray:
+    """The PSD of a LALSimulation curve on `FREQUENCIES`, in 1/Hz."""
     import lal  # slow to import, and only tabulating needs it
     import lalsimulation
 
@@ -61,6 +63,7 @@ def _from_lal(name: str, low_frequency: float) -> FloatArray:
 
 
 def _from_file(path: Path, kind: str) -> FloatArray:
+    """A text file's PSD or ASD on `FREQUENCIES`. It is infinite where it was not measured."""
     try:
         lines = path.read_text(encoding="utf-8-sig").replace(",", " ").splitlines()
         with warnings.catch_warnings(action="ignore"):  # of an empty file, which is refused below
@@ -77,13 +80,26 @@ def _from_file(path: Path, kind: str) -> FloatArray:
             f"{path}: frequencies must increase and the noise must be positive, with no NaN; "
             "correct the file."
         )
-    looks_like = "asd" if value[value > 0].min() > ASD_FLOOR else "psd"
-    if looks_like != kind:
-        raise InputError(
-            f"{path}: given as '{kind}', but its lowest value, {value[value > 0].min():.1e}, "
-            f"is of the size of {'an' if looks_like == 'asd' else 'a'} {looks_like.upper()}; "
-            f"give it as '{looks_like}'."
-        )
+    _check_size(path, kind, frequency[value > 0], value[value > 0])
     # Spectra are often padded with 0 or inf where they were not measured.
     log_value = np.log(np.where(value > 0, value, np.inf))
     return np.exp(np.interp(FREQUENCIES, frequency, log_value, left=np.inf, right=np.inf))
+
+
+def _check_size(path: Path, kind: str, frequency: FloatArray, value: FloatArray) -> None:
+    """Refuse a curve that is in other units, or that is a PSD given as an ASD or the reverse."""
+    # Filters may push a measured spectrum far down at its ends, and padding far up.
+    central = value[(frequency >= 20) & (frequency <= 500)]
+    size = np.quantile(central if len(central) else value, 0.1, method="lower")
+    fits = [name for name, (low, high) in POSSIBLE.items() if low <= size <= high]
+    if fits == [kind]:
+        return
+    if fits:
+        raise InputError(
+            f"{path}: given as '{kind}', but its values near {size:.1e} are of the size of "
+            f"{'an' if fits == ['asd'] else 'a'} {fits[0].upper()}; give it as '{fits[0]}'."
+        )
+    raise InputError(
+        f"{path}: its values are near {size:.1e}, but no detector has an ASD far from 1e-23 per "
+        "√Hz, or a PSD far from 1e-46 per Hz; give the curve in strain, with no scale factor."
+    )
