@@ -1,12 +1,15 @@
+import pickle
 from dataclasses import replace
 
 import h5py
 import numpy as np
+import pandas as pd
 import pytest
 
 from gwcensus.config.selection import RUNS, Selection
 from gwcensus.errors import InputError
 from gwcensus.selection import injections
+from gwcensus.selection.arrays import Injections
 from gwcensus.selection.injections import file_coverage, read_injections
 
 DRAWN, YEARS = 20_000, 0.5
@@ -190,10 +193,51 @@ def test_coverage_comes_from_attributes_and_rows(tmp_path):
     assert coverage.spans == [("O3b", *RUNS["O3b"])]
 
 
-def test_rows_from_an_unknown_run_leave_the_runs_unknown(tmp_path):
+def test_engineering_time_does_not_count(tmp_path, read, counted):
+    c = campaign(runs=["O4a"])
+    c["gps"] = np.random.default_rng(0).uniform(1366933504, 1390779904, DRAWN)
+    observing = (c["gps"] >= 1368975618) & (c["gps"] <= 1389456018)
+    found = read(write_o4a(tmp_path / "set", c))
+    assert vt(found) == counted(c, is_found(c) & observing)
+    assert found.info["runs"] == ["O4a"]
+
+
+def test_the_break_in_o3_does_not_count(tmp_path, read, counted):
+    c = campaign(runs=["O3a"])
+    c["gps"] = np.random.default_rng(0).uniform(*RUNS["O3"], DRAWN)
+    observing = (c["gps"] <= 1253977218) | (c["gps"] >= 1256655618)
+    path = write_o4(tmp_path / "set", c)
+    for settings in path, {"file": path, "runs": "O3"}:
+        assert vt(read(settings)) == counted(c, is_found(c) & observing)
+
+
+@pytest.mark.parametrize("time", [0, 1.3e9, 1369e6 - 1e5, 2e9])
+def test_a_stray_injection_leaves_the_runs_known(tmp_path, time):
+    c = campaign(2000, runs=["O4b"])
+    c["gps"][7] = time
+    spans = file_coverage(Selection(injections=write_o4(tmp_path / "set", c))).spans
+    assert ("O4b", 1396796418, 1422118818) in spans
+    assert sum(end - start for _, start, end in spans) == 1422118818 - 1396796418
+
+
+def test_a_run_that_is_not_known_counts_and_has_the_span_of_its_rows(tmp_path, read, counted):
     c = campaign()
-    c["gps"][::2] = 1.4e9
-    assert file_coverage(Selection(injections=write_o4(tmp_path / "set", c))).spans is None
+    c["gps"][::2] = np.linspace(1.5e9, 1.53e9, DRAWN // 2)
+    path = write_o4(tmp_path / "set", c)
+    assert vt(read(path)) == counted(c, is_found(c))
+    *known, (_, start, end) = file_coverage(Selection(injections=path)).spans
+    assert [name for name, *_ in known] == ["O1", "O2", "O3a", "O3b"]
+    assert 1.499e9 < start <= 1.5e9 < 1.53e9 <= end < 1.531e9
+
+
+def test_rows_without_a_time_are_refused_unless_runs_are_chosen(tmp_path, read, counted):
+    c = campaign()
+    c["gps"][::2] = np.nan
+    path = write_o4(tmp_path / "set", c)
+    with pytest.raises(InputError, match=r"no valid time .* 'runs'"):
+        read(path)
+    found = read({"file": path, "runs": ["O1", "O2", "O3"]})
+    assert vt(found) == counted(c, is_found(c) & np.isfinite(c["gps"]))
 
 
 def test_a_table_may_lack_spins_but_not_join_one_that_has_them(tmp_path, read):
@@ -230,6 +274,7 @@ FOUND = is_found(campaign()).sum()
         (write_plain, {"mass_1": np.full(FOUND, np.nan)}, {}, "mass_1 = nan"),
         (write_plain, {"prior": np.zeros(FOUND)}, {}, "draw density of 0"),
         (write_plain, {"mass_1": None}, {}, "not an injection file"),
+        (write_plain, {"weights": np.full(FOUND, 2.0)}, {}, "column 'weights'"),
         (write_plain, {}, {"snr_threshold": 9}, "nothing to threshold"),
         (write_o3, {"injections/ifar_a": None, "injections/ifar_b": None}, {}, "ifar_<search>"),
         (write_o3, {}, {"runs": ["O3a"]}, "choose 'runs' from O1, O2, O3,"),
@@ -265,3 +310,69 @@ def test_real_files(real_data, read):
     assert (len(found), found.drawn) == (40_969, 73_280_198)
     with pytest.raises(InputError, match="lacks total_generated and analysis_time_s"):
         read(real_data / "formats" / "lvk_injections_T2100377_filtered_noattrs.hdf5")
+
+
+@pytest.fixture
+def plain(tmp_path):
+    """A plain table's file, and its columns."""
+    path = write_plain(tmp_path / "Injections", campaign())
+    with h5py.File(path) as file:
+        return path, {name: item[()] for name, item in file.items() if item.ndim}
+
+
+TOTALS = {"total_generated": DRAWN, "analysis_time": YEARS}
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda c, **more: Injections(c, **TOTALS, **more),
+        lambda c, **more: Injections(c | TOTALS, **more),
+        lambda c, **more: Injections(c | TOTALS, float(DRAWN), YEARS, **more),
+        lambda c, **more: Injections(pd.DataFrame(c)[::-1][::-1], **TOTALS, **more),
+        lambda c, **more: Injections(pd.DataFrame(c | TOTALS | {"name": "o3"}), **more),
+        lambda c, **more: Injections(pd.DataFrame(c).to_records(), **TOTALS, **more),
+    ],
+)
+def test_a_table_in_memory_equals_its_file(make, plain, read, cosmology):
+    path, columns = plain
+    options = {"mass_range": (5, 50), "max_redshift": 1, "days": 100, "runs": ["O2"]}
+    made = make(columns, **options)
+    columns["mass_1"] *= 2  # the caller's arrays stay the caller's
+    found = pickle.loads(pickle.dumps(made)).samples(cosmology)
+    np.testing.assert_equal(vars(found), vars(read({"file": path, **options})))
+    assert made.coverage() == file_coverage(Selection(injections={"file": path, **options}))
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"analysis_time": None},
+        {"analysis_time": 0},
+        {"total_generated": 10},
+        {"prior": None},
+        {"redshift": [0.1, 0.2]},
+        {"mass_ratio": np.full(FOUND, 2.0)},
+    ],
+    ids=lambda changes: next(iter(changes)),
+)
+def test_a_table_in_memory_gets_the_messages_of_its_file(changes, plain, read, cosmology):
+    path, columns = plain
+    with pytest.raises(InputError) as expected:
+        read(edit(path, changes))
+    table = {key: value for key, value in (columns | TOTALS | changes).items() if value is not None}
+    with pytest.raises(InputError) as caught:
+        Injections(table).samples(cosmology)
+    assert f"{path.parent}/{caught.value}" == str(expected.value)
+
+
+def test_mistakes_that_only_a_table_in_memory_can_have(plain, cosmology):
+    table = plain[1] | TOTALS
+    with pytest.raises(InputError, match="total_generated is given as both 7 and 20000"):
+        Injections(table, total_generated=7)
+    with pytest.raises(InputError, match="ndarray given is not a table"):
+        Injections(np.ones((5, 4)), **TOTALS)
+    with pytest.raises(InputError, match=r"mass_range.*not a range"):
+        Injections(table, mass_range=np.array([50, 5]))
+    with pytest.raises(InputError, match="cannot serve under Planck15"):
+        Injections(table, cosmology="Planck18").samples(cosmology)

@@ -24,8 +24,9 @@ RUNS: dict[str, Range] = {
     "O3a": (1238166018, 1253977218),
     "O3b": (1256655618, 1269363618),
     "O4a": (1368975618, 1389456018),
+    "O4b": (1396796418, 1422118818),
 }
-"""GPS spans of the LVK's observing runs."""
+"""The GPS start and end of each of the LVK's observing runs, without engineering time."""
 
 
 def overlap(first: Span, second: Span) -> bool:
@@ -72,15 +73,15 @@ class Coverage:
     """What a selection is known to cover. None means unknown."""
 
     mass_range: Range | None = None
-    """Source-frame component masses, in solar masses."""
+    """The range of source-frame component masses that was drawn, in solar masses."""
     max_redshift: float | None = None
     spans: list[Span] | None = None
     live_time: float | None = None
-    """Years of analysed data."""
+    """The amount of data that was analysed, in years."""
 
     @classmethod
     def combine(cls, parts: list["Coverage"]) -> Self:
-        """Of sets that add: the sources that all of them drew, over the runs of any."""
+        """The coverage of sets that add: the sources that all of them drew, in the runs of any."""
         ranges = [part.mass_range for part in parts if part.mass_range]
         spans = [span for part in parts for span in part.spans or []]
         times = [part.live_time for part in parts if part.live_time]
@@ -104,8 +105,9 @@ class InjectionSet(Settings):
     """O1 and O2 injections, which no search analysed, are found above this network SNR.
     LVK files only; 10 if left out."""
     runs: Annotated[list[RunName], BeforeValidator(_as_list), Field(min_length=1)] | None = None
-    """Observing runs, from O1, O2, O3, O3a, O3b and O4a. An LVK file is cut down to them; for a
-    plain table they state what it covers. Events outside them are refused."""
+    """Observing runs, from O1, O2, O3, O3a, O3b, O4a and O4b. An LVK file is cut down to them, or
+    by default to all the runs that it holds; for a plain table they state what it covers. Events
+    outside them are refused."""
     mass_range: Increasing | None = None
     """Source-frame masses that were drawn, [low, high] in solar masses. A population that reaches
     past them is refused."""
@@ -197,7 +199,7 @@ class Simulation(Settings):
         return self
 
     def coverage(self) -> Coverage:
-        """What will be simulated. Redshift has no limit of its own: the draws follow yours."""
+        """What will be simulated. Sources are drawn up to the project's `max_redshift`."""
         spans = [(name, *run.gps) for name, run in self.runs.items() if run.gps]
         live_time = sum(run.days for run in self.runs.values()) / DAYS_PER_YEAR
         return Coverage(

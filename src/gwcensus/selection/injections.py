@@ -1,4 +1,4 @@
-"""Found injections from files: the thresholds, runs, checks and weights that all layouts share."""
+"""Reading found injections: the thresholds, runs, checks and weights that all layouts share."""
 
 import os
 from collections.abc import Iterator
@@ -8,22 +8,22 @@ from itertools import combinations
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gwcensus.config.selection import RUNS, Coverage, InjectionSet, Selection, Span, overlap
 from gwcensus.errors import InputError
 from gwcensus.files import open_hdf5
 from gwcensus.population.reference import ISOTROPIC
 from gwcensus.selection.layouts import Layout, Rows, recognise
+from gwcensus.selection.runs import counted_spans, held_runs, within
 from gwcensus.sources.cosmology import MAX_REDSHIFT, Cosmology
 from gwcensus.sources.grids import SPIN_RANGES
 from gwcensus.sources.samples import SPINS, Columns, FloatArray, Samples
 
 MAX_ROWS = 10**8
-"""Per file. The LVK's largest releases have a few million."""
+"""The most rows that one file may have. The LVK's largest releases have a few million."""
 CHUNK = 2**16
 PROBE = 4096
-"""Rows that are looked at to check a file and to see which runs it holds."""
+"""The number of rows that are looked at to check a file and to see which runs it holds."""
 
 FAR_THRESHOLD, SNR_THRESHOLD = 1.0, 10.0
 RANGES = {
@@ -46,11 +46,11 @@ def file_coverage(selection: Selection, cosmology_name: str = "Planck15") -> Cov
     for settings in selection.injections:
         try:
             with _opened(settings) as layout:
-                _check_cosmology(layout, cosmology_name)
-                parts.append((settings, *_probe(layout, settings)))
+                parts.append((settings, probe(layout, settings, cosmology_name)))
         except InputError as error:
             problems.extend(error.problems)
-    for (first, _, these), (second, _, those) in combinations(parts, 2):
+    for (first, one), (second, other) in combinations(parts, 2):
+        these, those = one.spans or [], other.spans or []
         if first.file == second.file and not (first.runs and second.runs):
             problems.append(f"{first.file}: listed twice, so it would count twice; list it once.")
         elif shared := [this[0] for this in these if any(overlap(this, that) for that in those)]:
@@ -60,7 +60,7 @@ def file_coverage(selection: Selection, cosmology_name: str = "Planck15") -> Cov
             )
     if problems:
         raise InputError(*problems)
-    return Coverage.combine([coverage for _, coverage, _ in parts])
+    return Coverage.combine([coverage for _, coverage in parts])
 
 
 def read_injections(selection: Selection, cosmology: Cosmology) -> Samples:
@@ -69,7 +69,15 @@ def read_injections(selection: Selection, cosmology: Cosmology) -> Samples:
     Each file keeps its own totals in weight = V(z)·T/(M·p_draw), so the files' VT add.
     """
     coverage = file_coverage(selection, cosmology.name)
-    sets = [_read_set(settings, cosmology) for settings in selection.injections or []]
+    sets = []
+    for settings in selection.injections or []:
+        with _opened(settings) as layout:
+            sets.append(read_set(layout, settings, cosmology))
+    return gather(sets, coverage)
+
+
+def gather(sets: list[Samples], coverage: Coverage) -> Samples:
+    """Join sets that cover different times into one selection. It empties their columns."""
     for each in sets:
         if each.columns.keys() != sets[0].columns.keys():
             raise InputError(
@@ -93,71 +101,83 @@ def read_injections(selection: Selection, cosmology: Cosmology) -> Samples:
 
 @contextmanager
 def _opened(settings: InjectionSet) -> Iterator[Layout]:
+    """Open a file of injections, and report any failure to read it as an InputError."""
     path = settings.file
     try:
-        with open_hdf5(path) as file, np.errstate(all="ignore"):  # _check_values reports them
-            layout = recognise(path, file)
-            if not 0 < len(layout) <= MAX_ROWS:
-                raise InputError(
-                    f"{path}: it has {len(layout):,} injections; use a file with 1 to {MAX_ROWS:,}."
-                )
-            yield layout
+        with open_hdf5(path) as file:
+            yield recognise(path, file)
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno else "not HDF5, or cut short"
         raise InputError(f"{path}: {cause}; name a complete HDF5 file of injections.") from None
 
 
 def _check_cosmology(layout: Layout, name: str) -> None:
+    """Refuse injections whose distances were worked out in a cosmology other than this one."""
     made_under = str(np.asarray(layout.notes.get("cosmology", "Planck15")).astype(str))
     if made_under != name:
         raise InputError(
             f"{layout.path}: which of these injections were found depends on their distances in "
             f"{made_under}, so they cannot serve under {name}. Set 'cosmology' to {made_under}, or "
-            "simulate the selection. (A file made in another cosmology names it in an attribute "
+            "simulate the selection. (Injections made in another cosmology name it in an attribute "
             "'cosmology'.)"
         )
 
 
-def _probe(layout: Layout, settings: InjectionSet) -> tuple[Coverage, list[Span]]:
-    """A file's coverage, and the runs that it is known to hold, which may be only some of them."""
+@np.errstate(all="ignore")  # _check_values reports the bad values
+def probe(layout: Layout, settings: InjectionSet, cosmology_name: str) -> Coverage:
+    """Check a few thousand rows of one set, and return what it is known to cover."""
+    if not 0 < len(layout) <= MAX_ROWS:
+        raise InputError(
+            f"{layout.path}: it has {len(layout):,} injections; give from 1 to {MAX_ROWS:,}."
+        )
+    _check_cosmology(layout, cosmology_name)
+    rows, stated = _sample(layout), settings.coverage()
+    held = _held(layout, settings, rows)
+    _found_sources(layout, settings, rows, held)
+    limits = Coverage.combine([stated, layout.coverage()])
+    spans = stated.spans or held
+    return replace(limits, spans=spans, live_time=stated.live_time)
+
+
+def _sample(layout: Layout) -> Rows:
+    """Up to `PROBE` random rows, which are the same on every call."""
     picks = np.random.default_rng(0).choice(len(layout), min(PROBE, len(layout)), replace=False)
-    rows = layout.read(np.sort(picks))
-    _found_sources(layout, settings, rows)
-    stated, stored = settings.coverage(), layout.coverage()
-    limits = Coverage.combine([stated, stored])
-    coverage = replace(stated, mass_range=limits.mass_range, max_redshift=limits.max_redshift)
+    return layout.read(np.sort(picks))
+
+
+def _held(layout: Layout, settings: InjectionSet, rows: Rows) -> list[Span] | None:
+    """The runs that these rows lie in, or None if they have no times. It checks the `runs` set."""
     times = layout.times(rows)
     if times is None:
-        return coverage, stated.spans or []
-    start, end = times
-    touched = {
-        name: (start <= RUNS[name][1]) & (end >= RUNS[name][0]) for name in RUNS if name != "O3"
-    }
-    held = [(name, *RUNS[name]) for name in touched if touched[name].any()]
+        return None
+    whole = [name for name in RUNS if within(times, [(name, *RUNS[name])]).any()]
     for name in settings.runs or []:
-        if not _within(times, [name]).any():
-            whole = [run for run in RUNS if _within(times, [run]).any()]
+        if name not in whole:
             raise InputError(
                 f"{layout.path}: it marks no injection as belonging to {name}; "
                 f"choose 'runs' from {', '.join(whole) or 'none'}, or leave it out."
             )
-    if settings.runs:
-        return coverage, stated.spans or []
-    all_placed = np.any(list(touched.values()), axis=0).all()
-    return replace(coverage, spans=held if all_placed else None), held
-
-
-def _within(times: tuple[FloatArray, FloatArray], runs: list[str]) -> NDArray[np.bool_]:
-    start, end = times
-    return np.any([(start >= RUNS[run][0]) & (end <= RUNS[run][1]) for run in runs], axis=0)
+    held = held_runs(times)
+    if held and not settings.runs and not np.isfinite(times).all():
+        raise InputError(
+            f"{layout.path}: some of its injections have no valid time or run, so the events "
+            "cannot be checked against its runs; say which to use, under 'runs'."
+        )
+    return held or None
 
 
 def _thresholds(settings: InjectionSet) -> tuple[float, float]:
+    """The false-alarm rate per year below which, and the SNR above which, a row is found."""
     return settings.far_threshold or FAR_THRESHOLD, settings.snr_threshold or SNR_THRESHOLD
 
 
-def _found_sources(layout: Layout, settings: InjectionSet, rows: Rows) -> Columns:
-    """θ and `density` of the rows that pass the thresholds and lie in the chosen runs."""
+def _found_sources(
+    layout: Layout, settings: InjectionSet, rows: Rows, held: list[Span] | None
+) -> Columns:
+    """θ and the draw `density` of the rows that pass the thresholds and lie in observing time.
+
+    Leaving out other times needs no change to the totals, since T/M is the time per draw.
+    """
     found: Any = True
     if significance := layout.significance(rows):
         (far, snr), (max_far, min_snr) = significance, _thresholds(settings)
@@ -167,8 +187,8 @@ def _found_sources(layout: Layout, settings: InjectionSet, rows: Rows) -> Column
             f"{layout.path}: a {layout.title} holds found injections only, with nothing to "
             "threshold; remove 'far_threshold' and 'snr_threshold'."
         )
-    if settings.runs and (times := layout.times(rows)):
-        found &= _within(times, settings.runs)
+    if held and (times := layout.times(rows)):
+        found &= within(times, settings.coverage().spans or counted_spans(held))
     columns, density = layout.sources(rows)
     found = found & (density != np.inf)  # a mixture weight of zero
     columns = {name: values[found] for name, values in columns.items()}
@@ -177,6 +197,7 @@ def _found_sources(layout: Layout, settings: InjectionSet, rows: Rows) -> Column
 
 
 def _check_values(layout: Layout, columns: Columns, density: FloatArray) -> None:
+    """Refuse a found injection that no source could be, or that could not have been drawn."""
     for name, values in columns.items():
         low, high = RANGES[name]
         valid = np.isfinite(values) & (values <= high)
@@ -184,31 +205,33 @@ def _check_values(layout: Layout, columns: Columns, density: FloatArray) -> None
         if not valid.all():
             raise InputError(
                 f"{layout.path}: a found injection has {name} = {values[~valid][0]:g}; it must "
-                f"lie between {low:g} and {high:g}. Correct the file."
+                f"lie between {low:g} and {high:g}. Correct that column."
             )
     if not (density > 0).all():
         raise InputError(
             f"{layout.path}: a found injection has a draw density of "
-            f"{density[~(density > 0)][0]:g}; it must be positive. Correct the file."
+            f"{density[~(density > 0)][0]:g}; it must be positive. Correct that column."
         )
 
 
-def _read_set(settings: InjectionSet, cosmology: Cosmology) -> Samples:
-    with _opened(settings) as layout:
-        chunks = (layout.read(slice(row, row + CHUNK)) for row in range(0, len(layout), CHUNK))
-        columns = _join([_found_sources(layout, settings, rows) for rows in chunks])
-        has_thresholds = layout.significance(layout.read(slice(1))) is not None
+@np.errstate(all="ignore")  # _check_values reports the bad values
+def read_set(layout: Layout, settings: InjectionSet, cosmology: Cosmology) -> Samples:
+    """All the found injections of one set, with the weight V(z)·T/(M·p_draw) in Gpc³ yr."""
+    held = _held(layout, settings, _sample(layout))
+    chunks = (layout.read(slice(row, row + CHUNK)) for row in range(0, len(layout), CHUNK))
+    columns = _join([_found_sources(layout, settings, rows, held) for rows in chunks])
+    has_thresholds = layout.significance(layout.read(slice(1))) is not None
     density = columns.pop("density")
     if not 0 < len(density) <= layout.drawn:
         remedy = "correct total_generated" if len(density) else "loosen the thresholds"
         raise InputError(
-            f"{settings.file}: {len(density):,} of {layout.drawn:,} injections are found; {remedy}."
+            f"{layout.path}: {len(density):,} of {layout.drawn:,} injections are found; {remedy}."
         )
     if columns.keys().isdisjoint(SPINS):
         density = density * ISOTROPIC  # as populations without a spin model have them
     volume = cosmology.spacetime_element(columns["redshift"])
     info = {
-        "file": settings.file.name,
+        "file": layout.path.name,
         "layout": layout.title,
         "drawn": layout.drawn,
         "found": len(density),

@@ -1,7 +1,7 @@
 """The layouts of injection files. Each only maps a file's names and coordinates onto ours."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -15,15 +15,15 @@ from gwcensus.sources.samples import SPINS, Columns, FloatArray
 
 YEAR = DAYS_PER_YEAR * 86400
 Rows = Callable[[str], FloatArray]
-"""Gives one column of some of a file's rows, by the file's name for it."""
+"""A function that gives one column of some of a file's rows, by the file's name for it."""
 
 
 class Layout(ABC):
-    """An open injection file."""
+    """An open table of injections, with the number `drawn` in an analysis time of `years`."""
 
     title: ClassVar[str]
     time_unit: ClassVar[float]
-    """Years per unit of the file's analysis time."""
+    """The unit of the file's analysis time, in years."""
     time_names: ClassVar[tuple[str, ...]]
 
     def __init__(self, path: Path, table: Any, names: list[str], notes: dict[str, Any]) -> None:
@@ -32,7 +32,7 @@ class Layout(ABC):
         if missing := [name for name in ("total_generated", time_name) if name not in notes]:
             raise InputError(
                 f"{path}: this {self.title} lacks {' and '.join(missing)}, without which VT has "
-                "no scale. Use the file as released, or copy the totals over from it."
+                "no scale. Give the number drawn and the analysis time, as in the released file."
             )
         self.drawn = round(self._total("total_generated"))
         self.years = self._total(time_name) * self.time_unit
@@ -46,7 +46,7 @@ class Layout(ABC):
     def _require(self, name: str) -> str:
         if name not in self.names:
             raise InputError(
-                f"{self.path}: this {self.title} has no column '{name}'; use a file that has it."
+                f"{self.path}: this {self.title} has no column '{name}'; use one that has it."
             )
         return name
 
@@ -55,14 +55,14 @@ class Layout(ABC):
         """The number of rows."""
 
     def read(self, where: slice | NDArray[np.int64]) -> Rows:
-        """Some rows. Each column is read when it is asked for."""
+        """Select some rows. Each of their columns is read when it is asked for."""
 
         def rows(name: str) -> FloatArray:
             column = self.table[self._require(name)]
             if column.shape != (len(self),) or column.dtype.kind not in "iuf":
                 raise InputError(
                     f"{self.path}: '{name}' is not a column of {len(self):,} numbers like the "
-                    "others; write the file again."
+                    "others; give one number for each injection."
                 )
             return column[where].astype(float)
 
@@ -70,12 +70,12 @@ class Layout(ABC):
 
     @abstractmethod
     def sources(self, rows: Rows) -> tuple[Columns, FloatArray]:
-        """θ, and p_draw(θ) divided by any mixture weight."""
+        """The rows' θ, and their draw density p_draw(θ) divided by any mixture weight."""
 
     def significance(self, rows: Rows) -> tuple[FloatArray, FloatArray] | None:
         """Each row's lowest false-alarm rate per year, and its SNR if no search analysed it.
 
-        None if the file holds found injections only.
+        It is None if the file holds found injections only.
         """
         return None
 
@@ -84,7 +84,7 @@ class Layout(ABC):
         return None
 
     def coverage(self) -> Coverage:
-        """The range drawn, from the attributes that the LVK's O3 sets have."""
+        """The masses and redshifts that were drawn, from the attributes of the LVK's O3 sets."""
         lows, highs = (
             [self._total(name) for name in names if name in self.notes]
             for names in (("min_mass1", "min_mass2"), ("max_mass1", "max_mass2"))
@@ -96,31 +96,38 @@ class Layout(ABC):
 
 
 class PlainTable(Layout):
-    """gwpopulation's convention: found injections in our own coordinates."""
+    """A table of found injections in our own coordinates, which are gwpopulation's too."""
 
     title = "plain injection table"
     time_unit, time_names = 1.0, ("analysis_time",)
 
-    def __init__(self, path: Path, file: h5py.File) -> None:
-        datasets = {name: item for name, item in file.items() if isinstance(item, h5py.Dataset)}
-        scalars = {name: item[()] for name, item in datasets.items() if item.size == 1}
-        super().__init__(path, datasets, list(datasets), dict(file.attrs) | scalars)
+    def __init__(self, path: Path, arrays: Mapping[str, Any], notes: Mapping[str, Any]) -> None:
+        """`arrays` are numpy arrays or HDF5 datasets. Those of one number may be the totals."""
+        scalars = {name: item[()] for name, item in arrays.items() if item.size == 1}
+        super().__init__(path, arrays, list(arrays), {**notes, **scalars})
 
     def __len__(self) -> int:
-        return self.table["mass_1"].size
+        return self.table[self._require("mass_1")].size
 
     def sources(self, rows: Rows) -> tuple[Columns, FloatArray]:
+        for name in "weight", "weights", "mixture_weight":
+            if name in self.names and (rows(name) != 1).any():
+                raise InputError(
+                    f"{self.path}: it has a column '{name}', which its draw density may or may not "
+                    "allow for. Divide 'prior' by it if that has not been done, and remove it."
+                )
         spins = SPINS if set(SPINS) & set(self.names) else ()
         columns = {name: rows(name) for name in ("mass_1", "mass_ratio", "redshift", *spins)}
         return columns, np.exp(rows("ln_prior")) if "ln_prior" in self.names else rows("prior")
 
 
 class Lvk(Layout):
-    """What the LVK's releases share: source-frame m1 and m2, and Cartesian spins."""
+    """The LVK's releases, which all give source-frame m1 and m2, and Cartesian spins."""
 
     time_unit = 1 / YEAR
 
     def coordinates(self, rows: Rows) -> Columns:
+        """The rows' θ, from their component masses and spin vectors."""
         mass_1 = rows("mass1_source")
         columns = {
             "mass_1": mass_1,
@@ -134,6 +141,7 @@ class Lvk(Layout):
         return columns
 
     def optional(self, rows: Rows, name: str, default: float) -> Any:
+        """A column, or one value for all rows if the file lacks it."""
         return rows(name) if name in self.names else default
 
     def searches(self, word: str) -> list[str]:
@@ -142,7 +150,7 @@ class Lvk(Layout):
 
 
 def _from_cartesian(columns: Columns) -> FloatArray:
-    """Turns a density in m1, m2 and spin vectors into one in θ: m1·2πa1²·2πa2²."""
+    """The Jacobian m1·2πa1²·2πa2², from a density in m1, m2 and spin vectors to one in θ."""
     return columns["mass_1"] * (2 * np.pi * columns["a_1"] * columns["a_2"]) ** 2
 
 
@@ -208,6 +216,7 @@ class LvkO4(Lvk):
         return lambda name: block[self._require(name)].astype(float)
 
     def density(self, rows: Rows, columns: Columns) -> FloatArray:
+        """The rows' draw density in θ, before any mixture weight."""
         return np.exp(rows(self.log_density)) * _from_cartesian(columns)
 
     def sources(self, rows: Rows) -> tuple[Columns, FloatArray]:
@@ -223,7 +232,7 @@ class LvkO4(Lvk):
 
 
 class LvkO4a(LvkO4):
-    """O4a alone, whose density comes in factors, with spins in polar coordinates."""
+    """The file of O4a alone, whose density comes in factors, with spins in polar coordinates."""
 
     title = "LVK O4a injection file"
     factors = (
@@ -256,7 +265,8 @@ def recognise(path: Path, file: h5py.File) -> Layout:
             "mixtures, use the one with Cartesian spins."
         )
     if isinstance(file.get("mass_1"), h5py.Dataset):
-        return PlainTable(path, file)
+        datasets = {name: item for name, item in file.items() if isinstance(item, h5py.Dataset)}
+        return PlainTable(path, datasets, file.attrs)
     raise InputError(
         f"{path}: not an injection file; it holds {', '.join(list(file)[:5]) or 'nothing'}. Use an "
         "LVK O3 or O4 release, or a plain table with mass_1, mass_ratio, redshift and prior."
