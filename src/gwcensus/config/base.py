@@ -35,8 +35,8 @@ def _identify(path: Path, info: SerializationInfo) -> Any:
 
 
 UserFile = Annotated[Path, AfterValidator(_locate), PlainSerializer(_identify)]
-"""A file that the user names. The context says where it is when reading, and what stands for it
-when writing: a re-run stamp holds its checksum, not its path."""
+"""A file that the user names. When settings are read, the context's `locate` makes its path
+absolute. When they are written, `identify` may put its checksum in place of its path."""
 
 Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$")]
 """The name of an analysis or selection, which is also a folder's name."""

@@ -17,6 +17,7 @@ def blocks(annotation: Any) -> Iterator[type[BaseModel]]:
 
 
 def _keys_beside(location: tuple[Any, ...], block: type[BaseModel]) -> list[str]:
+    """The settings of the block in which an unknown key was found."""
     for step in location[:-1]:
         if field := block.model_fields.get(step):
             block = next(blocks(field.annotation), block)
@@ -24,6 +25,7 @@ def _keys_beside(location: tuple[Any, ...], block: type[BaseModel]) -> list[str]
 
 
 def explain(error: ValidationError, root: type[BaseModel], file: str) -> Iterator[str]:
+    """Yield one sentence for each fault that validating `file` against `root` has found."""
     for fault in error.errors():
         location, value = fault["loc"], fault["input"]
         # Steps in brackets are pydantic's own labels for the arms of a union.
@@ -40,6 +42,11 @@ def explain(error: ValidationError, root: type[BaseModel], file: str) -> Iterato
                 text = f"{key}: a name may hold up to 64 letters, digits, _ and -."
             case "string_pattern_mismatch":
                 text = f"{key} is {value!r}; write it like `mpp_1 < mpp_2`."
+            case "float_parsing" | "int_parsing":
+                wanted = "a whole number" if fault["type"] == "int_parsing" else "a number"
+                text = f"{key} is {value!r}; it should be {wanted}."
+            case "string_type" | "path_type" if isinstance(value, int | float):
+                text = f"{key} is {value!r}; it should be a name, so put it in quotes."
             case "model_type" | "dict_type":
                 text = f"{key} is {'empty' if value is None else repr(value)}; it should hold keys."
             case _:

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-import yaml
 from pydantic import Discriminator, Field, PositiveFloat, Tag, ValidationError, model_validator
 
 from gwcensus.config.analysis import AnalysisSettings, FixedPopulation, name_or_block
@@ -12,9 +11,8 @@ from gwcensus.config.base import Name, Settings, UserFile
 from gwcensus.config.calibration import Calibration
 from gwcensus.config.messages import explain
 from gwcensus.config.selection import Increasing, Selection
+from gwcensus.config.yaml_file import number_or_text, read_yaml
 from gwcensus.errors import InputError
-
-MAX_BYTES = 1_000_000
 
 
 class FlatWCDM(Settings):
@@ -60,6 +58,7 @@ class SourceClass(Settings):
 
 
 def default_classes() -> dict[str, SourceClass]:
+    """The classes BNS, NSBH and BBH, which are divided at 3 solar masses."""
     return {
         "BNS": SourceClass(rate=130, mass_1=(1, 3), mass_2=(1, 3)),
         "NSBH": SourceClass(rate=33, mass_1=(3, 100), mass_2=(1, 3)),
@@ -96,46 +95,25 @@ class Config(Settings):
     """How often sampling saves its state."""
 
 
-class _Loader(yaml.SafeLoader):
-    """Refuses a repeated key, of which YAML would silently keep the last."""
-
-    def compose_mapping_node(self, anchor: Any) -> Any:
-        node, seen = super().compose_mapping_node(anchor), set()
-        for key, _ in node.value:
-            if (name := str(key.value)) in seen and name != "<<":
-                problem = f"the key '{name}' appears twice"
-                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
-            seen.add(name)
-        return node
-
-
-def _read_yaml(path: Path) -> dict[str, Any]:
-    try:
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"{path.name} is over 1 MB, so it is not a configuration.")
-        content = yaml.load(path.read_text(encoding="utf-8-sig"), _Loader)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}; check the configuration's path.") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path.name}: this is not UTF-8 text; save it as UTF-8.") from None
-    except yaml.YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
-        where = f"{path.name}, line {mark.line + 1}" if mark else path.name
-        problem = getattr(error, "problem", None) or error
-        raise InputError(f"{where}: {problem}; write plain YAML, indented with spaces.") from None
-    if not isinstance(content, dict):
-        raise InputError(f"{path.name} holds no settings; `gwcensus init` writes an example.")
-    return content
-
-
 def _overlay(base: Any, override: Any) -> Any:
+    """Apply overrides to the settings of a file, key by key, with the meaning they have in a file.
+
+    Snakemake leaves every value inside a block as text, and makes booleans at the top level.
+    """
     if isinstance(override, Mapping):
         base = base if isinstance(base, dict) else {}
         return base | {key: _overlay(base.get(key), value) for key, value in override.items()}
-    return None if override == "null" else override
+    if isinstance(override, bool):  # as text it still sets a switch, but cannot pass for 0 or 1
+        return str(override).lower()
+    if override in ("", "~", "null", "Null", "NULL"):
+        return None
+    # A setting converts any other number itself, but not 1e3 where it needs an integer.
+    number = number_or_text(override) if isinstance(override, str) else None
+    return number if isinstance(number, float) and "e" in override.lower() else override
 
 
 def _texts(value: Any) -> set[str]:
+    """Every path that the overrides may hold, alone or as the file of `file.py:function`."""
     if isinstance(value, Mapping | list):
         items = value.values() if isinstance(value, Mapping) else value
         return {text for item in items for text in _texts(item)}
@@ -150,7 +128,7 @@ def load_config(path: Path | None, overrides: Mapping[str, Any], typed_in: Path)
         folder = path.parent if path and str(file) not in typed else typed_in
         return (folder / file.expanduser()).resolve()
 
-    content = _overlay(_read_yaml(path) if path else {}, overrides)
+    content = _overlay(read_yaml(path) if path else {}, overrides)
     try:
         return Config.model_validate(content, context={"locate": locate})
     except ValidationError as error:
