@@ -6,14 +6,13 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from gwcensus.catalog.event import PRIORS, Event
-from gwcensus.errors import suggest
+from gwcensus.catalog.event import FORCE, PRIORS, Event, is_forced, prior_name
 
 MAX_NAME_BYTES = 100
 
 
 def parse_row(cells: dict[str, str], number: int) -> tuple[Event, list[str]]:
-    """An event made of the cells that are sound, and the faults of the others."""
+    """Build an event from a row's sound cells, and list what is wrong with the others."""
     fields: dict[str, Any] = {"name": cells.get("name", ""), "row": number}
     faults = []
     for column, text in cells.items():
@@ -30,7 +29,7 @@ def parse_row(cells: dict[str, str], number: int) -> tuple[Event, list[str]]:
 
 
 def shown(text: str) -> str:
-    """A cell as it may go into a one-line message on a terminal."""
+    """A cell's text for a one-line message, with any control characters escaped."""
     return text if text.isprintable() else repr(text)
 
 
@@ -52,6 +51,7 @@ def _number(text: str, example: str) -> Decimal:
 
 
 def _p_astro(text: str) -> float:
+    """The probability in a cell such as 0.71, 71% or >0.99, of which the last counts as 1."""
     digits = re.sub(r"^(>=?|≥)", "", text)
     value = _number(digits.removesuffix("%").strip(), "0.71, 71% or >0.99")
     probability = float(value / 100 if text.endswith("%") else value)
@@ -92,13 +92,8 @@ def _digest(length: int) -> Callable[[str], str]:
     return parse
 
 
-def _choice(names: tuple[str, ...]) -> Callable[[str], str]:
-    def parse(text: str) -> str:
-        if text.lower() not in names:
-            raise ValueError(f"there is no such prior. {suggest(text.lower(), names)}")
-        return text.lower()
-
-    return parse
+def _prior(column: str) -> Callable[[str], str]:
+    return lambda text: (FORCE if is_forced(text) else "") + prior_name(column, text)
 
 
 _PARSERS: dict[str, Callable[[str], Any]] = {
@@ -108,5 +103,5 @@ _PARSERS: dict[str, Callable[[str], Any]] = {
     "sha256": _digest(64),
     "md5": _digest(32),
     "gps": _gps,
-    **{column: _choice(names) for column, names in PRIORS.items()},
+    **{column: _prior(column) for column in PRIORS},
 }

@@ -9,30 +9,41 @@ from gwcensus.sources.samples import Columns, FloatArray
 
 MIN_SAMPLES = 10
 ROUNDING = 1e-6
-"""How far single precision may carry a value past its bound, or move a constant."""
+"""Single precision may carry a value this far past its bound, or move a constant this much."""
+TOLERANCE = 0.02
+"""Two forms of one quantity may differ by this fraction, as text files round their numbers."""
+STRAY_SHARE = 0.01
+"""This share of samples may differ by more. A wrong frame or unit affects nearly all of them."""
 
 BOUNDS = {
-    r"a_\d": (0.0, 1.0),
+    r"a_\d|in_plane_\d": (0.0, 1.0),
     r"tilt_\d": (0.0, np.pi),
     r"cos_tilt_\d|spin_\d[xyz]": (-1.0, 1.0),
     "symmetric_mass_ratio": (0.0, 0.25),
     "weights": (0.0, np.inf),
 }
-"""Closed ranges. Every other column must be positive."""
+"""The closed range of each column that has one. Every other column must be positive."""
+ONLY_COMPARED = ("chi_eff", "chi_p")
+"""These serve only to check the spins, so a value that is missing from them does no harm."""
 
 
 def checked(stored: Columns) -> Columns:
-    """The columns with rounding past their bounds removed, if every value is possible."""
-    counts = {len(values) for values in stored.values()}
-    if not counts:
+    """The samples that count, with rounding past their bounds removed, if all are possible.
+
+    A row of weight 0 is no part of the posterior, so the result is that of a file without it.
+    """
+    if not stored:
         raise InputError("it has no masses or distance; give a gravitational-wave event's samples.")
-    if len(counts) > 1:
-        raise InputError("its columns differ in length; fetch or write it again.")
-    if (count := counts.pop()) < MIN_SAMPLES:
-        raise InputError(f"it has {count} samples; give at least {MIN_SAMPLES}.")
+    count = len(next(iter(stored.values())))
+    counted = stored.get("weights", np.ones(count)) != 0
+    if (kept := counted.sum()) < MIN_SAMPLES:
+        which = "samples" if kept == count else "samples whose weight is not 0"
+        raise InputError(f"it has {kept} {which}; give at least {MIN_SAMPLES}.")
 
     columns, problems = dict(stored), []
     for name, values in stored.items():
+        if name in ONLY_COMPARED:
+            continue
         bounds = next((b for pattern, b in BOUNDS.items() if re.fullmatch(pattern, name)), None)
         if bounds:
             columns[name] = np.clip(values, *bounds)
@@ -40,17 +51,29 @@ def checked(stored: Columns) -> Columns:
             rule = f"lie between {bounds[0]:g} and {bounds[1]:g}"
         else:
             sound, rule = values > 0, "be positive"
-        if (bad := np.flatnonzero(~(sound & np.isfinite(values)))).size:
+        if (bad := np.flatnonzero(counted & ~(sound & np.isfinite(values)))).size:
             problems.append(
                 f"{name} is {values[bad[0]]:g} in sample {bad[0] + 1} ({bad.size} of {count} are "
                 f"impossible); it must be finite and {rule}. Repair the file."
             )
     if problems:
         raise InputError(*problems)
-    return columns
+    return {name: values[counted] for name, values in columns.items()}
+
+
+def first_disagreement(
+    first: FloatArray, second: FloatArray, floor: float | FloatArray = 0.0
+) -> int | None:
+    """The index of a sample in which two forms of one quantity differ, or None if they agree.
+
+    Each may differ by `TOLERANCE` of its value plus `floor`, which is in the quantity's unit.
+    """
+    apart = np.flatnonzero(np.abs(first - second) > TOLERANCE * np.abs(first) + floor)
+    return int(apart[0]) if len(apart) > STRAY_SHARE * len(first) else None
 
 
 def is_fixed(values: FloatArray) -> bool:
+    """Whether a column is constant, but for rounding."""
     return bool(np.ptp(values) <= ROUNDING * np.abs(values).max())
 
 

@@ -23,7 +23,7 @@ def squash(name: str) -> str:
 def read_rows(
     lines: Iterable[str], known: Collection[str], delimiters: Iterable[str] = DELIMITERS
 ) -> Iterator[Row]:
-    """The header and then each row that is neither blank nor a comment; nothing if no header.
+    """Yield the header, if there is one, and then each row that is neither blank nor a comment.
 
     The header is the line that, split by some delimiter, has the most `known` column names.
     It may start with #, as numpy writes it, but a plain one wins a tie.
@@ -56,7 +56,7 @@ def read_rows(
 
 
 def _is_comment(line: str) -> bool:
-    """A row that starts with a spreadsheet's mark for a failed formula is not one."""
+    """Whether a line starts with #, other than as a spreadsheet's mark for a failed formula."""
     return bool(re.match(r"\s*#(?!N/A|(REF|VALUE|DIV/0|NUM|NULL)!|NAME\?)", line))
 
 

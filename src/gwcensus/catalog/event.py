@@ -4,13 +4,30 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote, urlsplit
 
+from gwcensus.errors import suggest
+
 PRIORS = {
     "mass_prior": ("detector_flat", "source_flat", "chirp_q_flat"),
     "distance_prior": ("euclidean", "comoving", "source_frame"),
     "spin_prior": ("isotropic", "flat_chi_eff"),
 }
+FORCE = "force:"
+"""A prior cell that starts with this is used even where the file contradicts it."""
 REQUIRED = ("name", "catalog", "p_astro", "source")
 COLUMNS = (*REQUIRED, "sha256", "md5", "label", "gps", *PRIORS)
+
+
+def prior_name(column: str, cell: str) -> str:
+    """The prior that a cell names, without any `force:`. An unknown one raises ValueError."""
+    name = cell.lower().removeprefix(FORCE).strip()
+    if name not in PRIORS[column]:
+        raise ValueError(f"there is no such prior. {suggest(name, PRIORS[column])}")
+    return name
+
+
+def is_forced(cell: str) -> bool:
+    """Whether a prior cell insists on its value, whatever the file says."""
+    return cell.lower().startswith(FORCE)
 
 
 @dataclass(frozen=True)
@@ -32,10 +49,11 @@ class Event:
     distance_prior: str | None = None
     spin_prior: str | None = None
     row: int = 0
-    """Line of the file, as a spreadsheet numbers it."""
+    """The row's line in the file, as a spreadsheet numbers it."""
 
     @property
     def is_remote(self) -> bool:
+        """Whether its source is a URL."""
         return self.source.lower().startswith(("http://", "https://"))
 
     @property

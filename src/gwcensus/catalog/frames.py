@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from gwcensus.catalog.checks import check_varies
+from gwcensus.catalog.checks import check_varies, is_fixed
 from gwcensus.errors import InputError
 from gwcensus.sources.cosmology import MAX_REDSHIFT, Cosmology
 from gwcensus.sources.samples import Columns, FloatArray
@@ -14,7 +14,7 @@ RELEASE_COSMOLOGY = "Planck15"
 
 
 def release_cosmology(cosmology: Cosmology) -> Cosmology:
-    """Planck15, without importing astropy when it is the project's own cosmology."""
+    """The Planck15 cosmology. If it is the project's own, astropy need not be imported."""
     return cosmology if cosmology.name == RELEASE_COSMOLOGY else _planck15()
 
 
@@ -24,31 +24,34 @@ def _planck15() -> Cosmology:
 
 
 def chirp_mass(mass_1: FloatArray, mass_ratio: FloatArray) -> FloatArray:
-    """m1·q^0.6/(1+q)^0.2, in the frame and unit of m1."""
+    """The chirp mass m1·q^0.6/(1+q)^0.2, in the frame and unit of m1."""
     return mass_1 * mass_ratio**0.6 / (1 + mass_ratio) ** 0.2
 
 
 def to_source_frame(stored: Columns, cosmology: Cosmology) -> tuple[Columns, str]:
-    """`mass_1`, `mass_ratio` and `redshift`, and the frame of the masses that were read.
+    """The source-frame `mass_1`, `mass_ratio` and `redshift`, and the frame that was read.
 
     Detector-frame masses and distance are what was measured, so they are kept, and the redshift
     follows from the cosmology. `mass_ratio` exceeds 1 where the file's second body is the heavier.
+    A prior column is a density in source-frame mass and redshift, so beside one those are kept.
     """
-    if "luminosity_distance" in stored:
+    tabulated = "prior" in stored
+    if "luminosity_distance" in stored and not tabulated:
         redshift = cosmology.redshift(stored["luminosity_distance"])
     elif "redshift" not in stored:
         raise InputError("it has no distance or redshift; give samples that include one.")
     elif cosmology.name == RELEASE_COSMOLOGY:
         redshift = stored["redshift"]
     else:
+        tie = "a prior column in terms of them" if tabulated else "no distances"
         raise InputError(
-            f"it has redshifts, taken to be {RELEASE_COSMOLOGY}'s, and no distances, so it cannot "
+            f"it has redshifts, taken to be {RELEASE_COSMOLOGY}'s, and {tie}, so it cannot "
             f"be used in {cosmology.name}; give the released file, or use {RELEASE_COSMOLOGY}."
         )
     if not np.all(redshift <= MAX_REDSHIFT):
         raise InputError(f"it reaches past redshift {MAX_REDSHIFT:g}; distances must be in Mpc.")
 
-    if masses := _masses(stored, ""):
+    if not tabulated and (masses := _masses(stored, "")):
         frame, stretch = "detector", np.ones_like(redshift)
     elif masses := _masses(stored, "_source"):
         frame = "source"
@@ -68,7 +71,7 @@ def to_source_frame(stored: Columns, cosmology: Cosmology) -> tuple[Columns, str
 
 
 def _masses(stored: Columns, suffix: str) -> tuple[FloatArray, FloatArray] | None:
-    """m1 and m2/m1, from whichever pair of mass parameters is stored in one frame."""
+    """The mass m1 and the ratio m2/m1, from any pair of columns in the frame of `suffix`."""
     first, second = stored.get(f"mass_1{suffix}"), stored.get(f"mass_2{suffix}")
     ratio = stored.get("mass_ratio")
     if first is not None and second is not None:
@@ -80,4 +83,10 @@ def _masses(stored: Columns, suffix: str) -> tuple[FloatArray, FloatArray] | Non
         return None
     if first is None and f"chirp_mass{suffix}" in stored:
         first = stored[f"chirp_mass{suffix}"] / chirp_mass(np.ones_like(ratio), ratio)
-    return None if first is None else (first, ratio)
+    if first is None:
+        return None
+    if ratio.min() >= 1 and not is_fixed(ratio):
+        raise InputError(
+            "its mass ratio is never below 1, so it may be m1/m2; give m2/m1, or both masses."
+        )
+    return first, ratio

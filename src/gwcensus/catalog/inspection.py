@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from gwcensus.catalog.checks import checked
 from gwcensus.catalog.event import Event
 from gwcensus.catalog.readers import read_posterior
 from gwcensus.catalog.reweight import naming, reweight
@@ -13,26 +14,18 @@ from gwcensus.sources.cosmology import Cosmology
 from gwcensus.sources.samples import effective_count, quantiles, with_derived
 
 
-def inspect(
-    path: Path,
-    cosmology: Cosmology,
-    label: str | None = None,
-    mass_prior: str | None = None,
-    distance_prior: str | None = None,
-    spin_prior: str | None = None,
-) -> dict[str, Any]:
+def inspect(path: Path, cosmology: Cosmology, **cells: Any) -> dict[str, Any]:
     """A file's format, priors, sample counts and medians, as plain JSON data.
 
+    `cells` are the label and the priors, as in the event table.
     The source-frame medians are under the `flat` reference population. Where most of the
     posterior lies outside it they are as stored, and `medians_as_stored` says so.
     """
-    event = Event(
-        path.name, mass_prior=mass_prior, distance_prior=distance_prior, spin_prior=spin_prior
-    )
+    event = Event(path.name, **cells)
     with naming(str(path)):
-        posterior = read_posterior(path, label)
+        posterior = read_posterior(path, event.label)
         samples = reweight(posterior, event, cosmology, seed=0)
-    stored = posterior.columns.get("weights", np.ones(len(samples)))
+    stored = checked(posterior.columns).get("weights", np.ones(len(samples)))
     density = reference.flat(samples.columns["mass_1"], samples.columns["mass_ratio"])
     inside = float(np.average(density > 0, weights=stored))
     weights = samples.weight * density

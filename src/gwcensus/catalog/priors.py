@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from gwcensus.catalog.event import PRIORS, Event
+from gwcensus.catalog.event import FORCE, PRIORS, Event, is_forced, prior_name
 from gwcensus.catalog.frames import release_cosmology
 from gwcensus.catalog.readers.stored import SamplingPrior, StoredSamples
 from gwcensus.catalog.spins import SMALLEST_SPIN
-from gwcensus.errors import InputError, suggest
+from gwcensus.errors import InputError
 from gwcensus.sources.cosmology import Cosmology
 from gwcensus.sources.samples import SPINS, Columns, FloatArray
 
 
 def resolve(posterior: StoredSamples, event: Event, has_spins: bool) -> dict[str, SamplingPrior]:
-    """Each factor of the prior: the event's cell, else what the file fixes, else an error."""
+    """The mass, distance and spin priors of a file, from the file itself and the event's cells."""
     cells = {column: getattr(event, column) for column in PRIORS}
     if "prior" in posterior.columns:
         if named := [column for column, cell in cells.items() if cell]:
@@ -21,25 +21,51 @@ def resolve(posterior: StoredSamples, event: Event, has_spins: bool) -> dict[str
 
     priors, problems = {}, []
     for column, cell in cells.items():
+        try:
+            name = prior_name(column, cell) if cell else None
+        except ValueError as error:
+            problems.append(f"{column} is {cell}; {error}")
+            continue
         known = posterior.priors.get(column)
-        if cell and cell not in PRIORS[column]:
-            problems.append(f"there is no {column} '{cell}'. {suggest(cell, PRIORS[column])}")
-        elif column == "spin_prior" and not has_spins:
+        if column == "spin_prior" and not has_spins:
             priors[column] = SamplingPrior(None, "not needed, as no spin varies")
-        elif known and known.name and cell in (None, known.name):
+        elif known and known.name and name in (None, known.name):
             priors[column] = known
-        elif cell:
-            overruled = f", overruling {known.origin}" if known else ""
-            priors[column] = SamplingPrior(cell, f"set by the user{overruled}")
+        elif not name:
+            problems.append(_unknown(column, known))
+        elif not known or name in known.candidates:
+            priors[column] = SamplingPrior(name, "set by the user")
+        elif is_forced(cell):
+            priors[column] = SamplingPrior(name, f"set by the user, overruling {known.origin}")
         else:
-            cause = f"it cannot be named from {known.origin}" if known else "the file does not say"
-            problems.append(
-                f"its {column} is unknown: {cause}. Set {column} to the one that was used "
-                f"({', '.join(PRIORS[column])}), or give a plain table with a prior column."
-            )
+            problems.append(_contradicted(column, name, known))
     if problems:
         raise InputError(*problems)
     return priors
+
+
+def _unknown(column: str, known: SamplingPrior | None) -> str:
+    """The message for a blank cell that the file does not settle."""
+    cause = f"it cannot be named from {known.origin}" if known else "the file does not say"
+    names = known.candidates if known else PRIORS[column]
+    choices = ", ".join(names or (FORCE + name for name in PRIORS[column]))
+    return (
+        f"its {column} is unknown: {cause}. Set {column} to the one that was used "
+        f"({choices}), or give a plain table with a prior column."
+    )
+
+
+def _contradicted(column: str, name: str, known: SamplingPrior) -> str:
+    """The message for a cell that the file or its release contradicts."""
+    possible = (known.name,) if known.name else known.candidates
+    message = (
+        f"{column} is {name}, but from {known.origin} it should be "
+        f"{' or '.join(possible) or 'a prior that has no name here'}. "
+    )
+    if name == "comoving" and "source_frame" in possible:
+        message += "What gwpopulation_pipe calls comoving is source_frame here. "
+    remedy = "Correct the cell" if possible else "Give a plain table with a prior column"
+    return f"{message}{remedy}, or write {FORCE}{name} if these samples really have that prior."
 
 
 def mass_distance_density(

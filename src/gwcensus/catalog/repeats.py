@@ -14,7 +14,7 @@ SAME_EVENT_SECONDS = 1.0
 
 
 def repeats(events: list[Event], table: Path) -> Iterator[tuple[Event, Event, str]]:
-    """Each event that repeats an earlier one, that one, and what they share."""
+    """Yield each event that repeats an earlier one, with that earlier one and what they share."""
     seen: dict[tuple[str, Any], Event] = {}
     for event in events:
         # Names that differ only in case are one file name on some systems.
@@ -42,7 +42,7 @@ def repeats(events: list[Event], table: Path) -> Iterator[tuple[Event, Event, st
 
 
 def _fingerprint(path: Path) -> tuple[int, bytes]:
-    """Size and a middle block: enough to tell large files apart without reading them."""
+    """A file's size and a middle block, which tell large files apart without reading them."""
     size = path.stat().st_size
     try:
         with path.open("rb") as file:

@@ -1,9 +1,12 @@
 """From a released file to the terms of an event's evidence integral."""
 
+import hashlib
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -11,8 +14,9 @@ from gwcensus.catalog import priors
 from gwcensus.catalog.checks import checked
 from gwcensus.catalog.event import Event
 from gwcensus.catalog.frames import to_source_frame
-from gwcensus.catalog.readers import read_posterior
+from gwcensus.catalog.readers import read_posterior, tables
 from gwcensus.catalog.readers.stored import StoredSamples
+from gwcensus.catalog.redundancy import check_agreement
 from gwcensus.catalog.spins import convert_spins
 from gwcensus.errors import InputError
 from gwcensus.files import checksum
@@ -28,6 +32,38 @@ def prepare(path: Path, event: Event, cosmology: Cosmology, seed: int) -> Sample
     return replace(samples, info=samples.info | {"sha256": checksum(path)})
 
 
+def prepare_source(source: Any, name: str, cosmology: Cosmology, seed: int) -> Samples:
+    """Do what `prepare` does for an event that has no row in an event table.
+
+    Args:
+        source: The path of a sample file, or a table in memory: a data frame, a mapping of arrays
+            or a structured array, with the columns of a plain table. It is copied, never changed.
+        name: The event's name, which starts every message.
+        cosmology: The cosmology of the analysis.
+        seed: The seed of the draws that complete aligned spins.
+    """
+    if isinstance(source, str | os.PathLike):
+        path = Path(source).expanduser()
+        return prepare(path, Event(name, source=str(path)), cosmology, seed)
+    with naming(f"{name} (in memory)"):
+        if not (hasattr(source, "keys") or getattr(getattr(source, "dtype", None), "names", None)):
+            raise InputError(
+                f"it is of type {type(source).__name__}, which has no named columns; give a path, "
+                "a data frame, a mapping of arrays or a structured array."
+            )
+        posterior = tables.read(source)
+        samples = reweight(posterior, Event(name), cosmology, seed)
+    return replace(samples, info=samples.info | {"sha256": _digest(posterior.columns)})
+
+
+def _digest(columns: Columns) -> str:
+    """A sha256 of the columns' names and values, which does not depend on their order."""
+    digest = hashlib.sha256()
+    for name in sorted(columns):
+        digest.update(name.encode() + b"\0" + columns[name].astype("<f8").tobytes())
+    return digest.hexdigest()
+
+
 @contextmanager
 def naming(subject: str) -> Iterator[None]:
     """Put the subject before each problem raised in the block."""
@@ -41,11 +77,12 @@ def naming(subject: str) -> Iterator[None]:
 def reweight(posterior: StoredSamples, event: Event, cosmology: Cosmology, seed: int) -> Samples:
     """Convert stored samples to θ, and divide out their prior.
 
-    A file's own weights become part of each term, and n stays the number of rows: the rows are
-    then the draws of one importance sampler, whose variance is Σw²/(Σw)² - 1/n as usual.
+    A file's own weights become part of each term, and n is the number of rows whose weight is not
+    0: they are the draws of one importance sampler, whose variance is Σw²/(Σw)² - 1/n as usual.
     """
     stored = checked(posterior.columns)
     theta, frame = to_source_frame(stored, cosmology)
+    check_agreement(stored, theta, cosmology)
     spins, unavailable, aligned = convert_spins(stored, posterior.spin_limits, seed)
     used = priors.resolve(posterior, event, has_spins=bool(spins))
     mass, distance, spin = (prior.name for prior in used.values())
@@ -58,6 +95,11 @@ def reweight(posterior: StoredSamples, event: Event, cosmology: Cosmology, seed:
         )
     theta = _heavier_first(theta | spins)
     if "prior" in stored:
+        if aligned:
+            raise InputError(
+                "its spins are aligned, so its prior column cannot be a density in magnitudes and "
+                "tilts; remove that column and name the priors, or give a prior without spins."
+            )
         density = stored["prior"]
     else:
         density = priors.mass_distance_density(theta, mass, distance, cosmology)

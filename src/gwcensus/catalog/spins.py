@@ -7,18 +7,19 @@ from gwcensus.errors import InputError
 from gwcensus.sources.samples import Columns, FloatArray
 
 SMALLEST_SPIN = 1e-12
-"""Stands in for an aligned component of exactly 0, whose logarithm is needed."""
+"""This stands in for an aligned component of exactly 0, whose logarithm is needed."""
 
 
 def read_spin(stored: Columns, body: int) -> Columns:
     """One body's spin as `a` and `cos_tilt`, or as `aligned` if it has no in-plane part."""
     a, cosine = stored.get(f"a_{body}"), stored.get(f"cos_tilt_{body}")
     x, y, z = (stored.get(f"spin_{body}{axis}") for axis in "xyz")
+    in_plane = (x, y) if x is not None or y is not None else (stored.get(f"in_plane_{body}"),)
     if cosine is None and f"tilt_{body}" in stored:
         cosine = np.cos(stored[f"tilt_{body}"])
     if z is not None and (a is None or cosine is None):
         if a is None:
-            a = np.sqrt(sum(part**2 for part in (x, y, z) if part is not None))
+            a = np.sqrt(sum(part**2 for part in (*in_plane, z) if part is not None))
         if np.any((a > 1 + ROUNDING) | (np.abs(z) > a + ROUNDING)):
             raise InputError(f"the components of spin {body} are impossible; repair the file.")
         cosine = np.divide(z, a, out=np.ones_like(a), where=a > 0).clip(-1, 1)
@@ -42,7 +43,11 @@ def complete(aligned: FloatArray, limit: float, rng: np.random.Generator) -> Col
 def convert_spins(
     stored: Columns, limits: tuple[float, float], seed: int
 ) -> tuple[Columns, dict[str, str], bool]:
-    """The spin coordinates that vary, why each of the others is unusable, and if any is aligned."""
+    """Convert both spins to magnitudes and tilts, completing aligned ones with seeded draws.
+
+    This returns the coordinates that vary, the reason why each of the others is unusable, and
+    whether either spin was aligned.
+    """
     rng = np.random.default_rng(seed)
     columns, unavailable, aligned = {}, {}, False
     for body, limit in enumerate(limits, 1):

@@ -47,6 +47,7 @@ def read_events(path: Path) -> list[Event]:
 
 
 def _rows(path: Path) -> list[tuple[int, list[str]]]:
+    """The header and the rows of the table, each with its line number."""
     try:
         with path.open(encoding="utf-8-sig") as file:
             rows = list(islice(read_rows(file, COLUMNS, ",;\t"), MAX_EVENTS + 2))
@@ -69,6 +70,7 @@ def _rows(path: Path) -> list[tuple[int, list[str]]]:
 
 
 def _header_problems(header: list[str]) -> Iterator[str]:
+    """Yield a message for each column that is repeated, misspelt, or required and missing."""
     names = [squash(cell) for cell in header]
     notes = {squash(cell): cell for cell in header if squash(cell) not in map(squash, COLUMNS)}
     for column in COLUMNS:

@@ -6,19 +6,12 @@ from typing import Annotated, Any
 
 import typer
 
+from gwcensus.cli.event_options import DistancePrior, Label, MassPrior, SpinPrior, event_options  # noqa: F401
 from gwcensus.errors import InputError, suggest
 
 app = typer.Typer()
 
 File = Annotated[Path, typer.Argument(metavar="FILE", help="Posterior samples of one event.")]
-Label = Annotated[str | None, typer.Option(metavar="L", help="Which analysis in the file to read.")]
-MassPrior = Annotated[
-    str | None, typer.Option(metavar="P", help="detector_flat, source_flat or chirp_q_flat.")
-]
-DistancePrior = Annotated[
-    str | None, typer.Option(metavar="P", help="euclidean, comoving or source_frame.")
-]
-SpinPrior = Annotated[str | None, typer.Option(metavar="P", help="isotropic or flat_chi_eff.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
@@ -37,32 +30,18 @@ def show(facts: dict[str, Any], as_json: bool, indent: str = "") -> None:
 
 
 @app.command()
-def inspect(
-    file: File,
-    label: Label = None,
-    mass_prior: MassPrior = None,
-    distance_prior: DistancePrior = None,
-    spin_prior: SpinPrior = None,
-    as_json: AsJson = False,
-) -> None:
+@event_options
+def inspect(file: File, as_json: AsJson = False, **cells: Any) -> None:
     """Show how a sample file is understood."""
     from gwcensus.catalog.inspection import inspect
     from gwcensus.sources.cosmology import Cosmology
 
-    show(
-        inspect(file, Cosmology.tabulate(), label, mass_prior, distance_prior, spin_prior), as_json
-    )
+    show(inspect(file, Cosmology.tabulate(), **cells), as_json)
 
 
 @app.command()
-def classify(
-    file: File,
-    label: Label = None,
-    mass_prior: MassPrior = None,
-    distance_prior: DistancePrior = None,
-    spin_prior: SpinPrior = None,
-    as_json: AsJson = False,
-) -> None:
+@event_options
+def classify(file: File, as_json: AsJson = False, **cells: Any) -> None:
     """The probability of each default class (BNS, NSBH, BBH), if the event is real."""
     from gwcensus.catalog.event import Event
     from gwcensus.catalog.reweight import prepare
@@ -70,10 +49,7 @@ def classify(
     from gwcensus.sources.cosmology import Cosmology
     from gwcensus.updates.classes import class_populations, classify, evidences
 
-    event = Event(
-        file.stem, source=str(file), label=label,
-        mass_prior=mass_prior, distance_prior=distance_prior, spin_prior=spin_prior,
-    )  # fmt: skip
+    event = Event(file.stem, source=str(file), **cells)
     classes = default_classes()
     evidence = evidences(prepare(file, event, Cosmology.tabulate(), 0), class_populations(classes))
     if not any(evidence.values()):

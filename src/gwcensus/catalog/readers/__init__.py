@@ -1,19 +1,18 @@
-"""One reader per format, chosen by a file's content. Readers only translate names."""
+"""One reader per format, chosen by a file's content. Readers change no coordinates."""
 
 import gzip
 import zlib
 from pathlib import Path
 from typing import Any
 
-from gwcensus.catalog.download import is_web_page
-from gwcensus.catalog.readers import bilby, gwtc1, ias, lalinference, pesummary, plain, pycbc, text
-from gwcensus.catalog.readers.stored import StoredSamples
+from gwcensus.catalog.readers import bilby, gwtc1, ias, pesummary, pycbc, tables, text
+from gwcensus.catalog.readers.stored import DamagedFile, StoredSamples
 from gwcensus.errors import InputError
 from gwcensus.files import open_hdf5
 
 FOREIGN = (
     "it is not a file of posterior samples in a known format; give a GWTC-1, PESummary (HDF5), "
-    "bilby, PyCBC, LALInference (.dat) or IAS file, or a plain table."
+    "bilby, PyCBC, LALInference or RIFT (.dat) or IAS file, or a plain table."
 )
 DAMAGE = (
     OSError,
@@ -25,11 +24,11 @@ DAMAGE = (
     TypeError,
     AttributeError,
 )
-"""What the decoding libraries raise on a file that is cut short, or laid out otherwise."""
+"""The decoding libraries raise these on a file that is cut short, or laid out otherwise."""
 
 
 def read_posterior(path: Path, label: str | None = None, file_name: str = "") -> StoredSamples:
-    """The samples in a file, which was published as `file_name` if not under its own."""
+    """Read the samples in a file. `file_name` is its published name, if it has been renamed."""
     if not path.is_file():
         raise InputError("there is no such file; check the path.")
     try:
@@ -39,19 +38,28 @@ def read_posterior(path: Path, label: str | None = None, file_name: str = "") ->
     except PermissionError:
         raise InputError("it may not be read; change its permissions.") from None
     except DAMAGE as error:
-        raise InputError(
-            f"it is truncated or damaged ({error}); fetch or write it again."
-        ) from None
+        raise DamagedFile(f"it is truncated or damaged ({error})") from None
     if label and not posterior.label:
         raise InputError(f"{posterior.format} files have no labels; remove the label '{label}'.")
     return posterior
 
 
+def find_damage(path: Path, label: str | None) -> str | None:
+    """How a file is cut short or is a stand-in for the samples, or None if it is neither."""
+    try:
+        read_posterior(path, label)
+    except InputError as error:
+        # Any other refusal, such as a wrong label, would be the same for a fresh copy.
+        return error.cause if isinstance(error, DamagedFile) else None
+    return None
+
+
 def _read(path: Path, label: str | None, file_name: str) -> StoredSamples:
+    """Hand a file to the reader that its first bytes call for."""
     with path.open("rb") as file:
-        start = file.read(64)
+        start = file.read(1024)
     if not start:
-        raise InputError("it is empty; fetch or write it again.")
+        raise DamagedFile("it is empty")
     if start.startswith(b"\x89HDF"):
         with open_hdf5(path) as file:
             return _read_hdf5(file, label, file_name)
@@ -68,19 +76,16 @@ def _read(path: Path, label: str | None, file_name: str) -> StoredSamples:
     if start.startswith(b"\x80"):
         raise InputError("it is a pickle, which could run any code; save it as HDF5 or JSON.")
     if start.startswith(b"version https://git-lfs"):
-        raise InputError("it is a Git LFS pointer, not the data; run `git lfs pull`.")
-    if is_web_page(path):
-        raise InputError("it is an HTML page, not samples; download it from its direct address.")
-
-    table = text.read_columns(path, {*plain.KNOWN, *lalinference.NAMES})
-    if "mass_1" in table or "mass_1_source" in table:
-        return plain.read(table)
-    if "m1" in table or "mc" in table:
-        return lalinference.read(table)
+        raise DamagedFile("it is a Git LFS pointer, not the data", "run `git lfs pull`")
+    if start.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<"):
+        raise DamagedFile("it is an HTML page, not samples", "download it from its direct address")
+    if tables.has_masses(table := text.read_table(path)):
+        return tables.read(table)
     raise InputError(FOREIGN)
 
 
 def _read_hdf5(file: Any, label: str | None, file_name: str) -> StoredSamples:
+    """Hand an open HDF5 file to the reader that its groups call for."""
     if {"injections", "total_generated"} & {*file, *file.attrs}:
         raise InputError("it holds injections, not posterior samples; name it in a selection.")
     if gwtc1.labels(file):
@@ -91,6 +96,6 @@ def _read_hdf5(file: Any, label: str | None, file_name: str) -> StoredSamples:
         return bilby.read_hdf5(file)
     if hasattr(file.get("samples"), "keys"):
         return pycbc.read(file)
-    if "mass_1" in file or "mass_1_source" in file:
-        return plain.read(file)
+    if tables.has_masses(file):
+        return tables.read(file)
     raise InputError(FOREIGN)

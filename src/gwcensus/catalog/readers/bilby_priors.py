@@ -31,7 +31,7 @@ class Recorded:
 
     @classmethod
     def parse(cls, entry: Any) -> Self:
-        """From bilby's JSON form or from a prior's repr, which is parsed and never run."""
+        """Read a prior from bilby's JSON form or from its repr, which is parsed and never run."""
         if isinstance(entry, dict):
             return cls(entry["__name__"], entry.get("kwargs", {}))
         try:
@@ -45,12 +45,14 @@ class Recorded:
         return cls(ast.unparse(call.func).rpartition(".")[2], keywords)
 
     def number(self, name: str) -> float:
+        """The numeric argument of that name, or NaN if there is none."""
         try:
             return float(self.arguments[name])
         except (KeyError, ValueError):
             return math.nan
 
     def inner(self, name: str) -> Self:
+        """The argument of that name, which is itself a prior."""
         return self.parse(self.arguments.get(name))
 
 
@@ -79,6 +81,7 @@ def _mass_prior(group: dict[str, Recorded]) -> str | None:
 
 
 def _distance_prior(group: dict[str, Recorded]) -> str | None:
+    """The name of the recorded prior on distance or redshift, or None if it has none."""
     key, prior = next(iter(group.items()))
     if key == "luminosity_distance" and prior.kind == "PowerLaw" and prior.number("alpha") == 2:
         return "euclidean"
@@ -100,6 +103,7 @@ def _is_planck15(cosmology: Any) -> bool:
 
 
 def _spin_prior(group: dict[str, Recorded]) -> str | None:
+    """`isotropic` if every recorded spin prior is isotropic or its projection, or else None."""
     for key, prior in group.items():
         if prior.kind != ISOTROPIC.get(key[:-2]):
             return None

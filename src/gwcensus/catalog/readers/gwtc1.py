@@ -2,22 +2,14 @@
 
 from typing import Any
 
-from gwcensus.catalog.readers.stored import StoredSamples, choose_label, release_priors, take
+from gwcensus.catalog.readers.columns import take
+from gwcensus.catalog.readers.stored import StoredSamples, choose_label, release_priors
 
-NAMES = {
-    "m1_detector_frame_Msun": "mass_1",
-    "m2_detector_frame_Msun": "mass_2",
-    "luminosity_distance_Mpc": "luminosity_distance",
-    "spin1": "a_1",
-    "spin2": "a_2",
-    "costilt1": "cos_tilt_1",
-    "costilt2": "cos_tilt_2",
-}
 COMBINED = "Overall_posterior"
 
 
 def labels(file: Any) -> list[str]:
-    """The file's sets of posterior samples; it holds samples of the prior too."""
+    """The names of the file's sets of posterior samples, without its samples of the prior."""
     return [
         name
         for name in file
@@ -27,7 +19,8 @@ def labels(file: Any) -> list[str]:
 
 
 def read(file: Any, label: str | None) -> StoredSamples:
+    """One waveform's samples, or by default the combined ones."""
     label = choose_label(labels(file), label or (COMBINED if COMBINED in file else None))
     priors = release_priors("the GWTC-1 release", "detector_flat", "euclidean", "isotropic")
     credit = "LIGO Scientific and Virgo Collaborations, GWTC-1 (arXiv:1811.12907)"
-    return StoredSamples("GWTC-1", take(file[label], NAMES), label, priors, credit=credit)
+    return StoredSamples("GWTC-1", take(file[label]), label, priors, credit=credit)

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from gwcensus.catalog.readers.stored import BILBY_NAMES, StoredSamples, release_priors, take
+from gwcensus.catalog.readers.columns import take
+from gwcensus.catalog.readers.stored import StoredSamples, release_priors
 from gwcensus.errors import InputError
 
 WIDTH = 11
@@ -18,12 +19,13 @@ POSITIONS = {
 
 
 def read(path: Path) -> StoredSamples:
+    """The samples of an IAS array, whose chirp mass is in the detector frame."""
     array = np.load(path, mmap_mode="r", allow_pickle=False)
     if array.ndim != 2 or array.shape[1] != WIDTH:
         raise InputError(
             f"its array has the shape {array.shape}, where IAS samples have {WIDTH} columns; "
             "save other arrays as a plain table with named columns."
         )
-    columns = take({name: array[:, i] for name, i in POSITIONS.items()}, BILBY_NAMES)
+    columns = take({name: array[:, i] for name, i in POSITIONS.items()})
     priors = release_priors("the IAS release", "detector_flat", "euclidean", "flat_chi_eff")
     return StoredSamples("IAS", columns, priors=priors)

@@ -1,38 +1,53 @@
-"""Numeric columns of a text file."""
+"""The numeric columns of a text file."""
 
-from collections.abc import Collection
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
 from gwcensus.catalog.delimited import read_rows
-from gwcensus.catalog.readers.stored import check_count
+from gwcensus.catalog.readers.columns import check_distinct
+from gwcensus.catalog.readers.names import SPELLINGS, matters
+from gwcensus.catalog.readers.stored import DamagedFile, check_count
 from gwcensus.errors import InputError
 from gwcensus.sources.samples import Columns
 
 
-def read_columns(path: Path, names: Collection[str]) -> Columns:
-    """Those of `names` that the file's header has; none if it has no such header."""
+def read_table(path: Path) -> Columns:
+    """The columns that matter, under the file's own names; none if it has no such header.
+
+    Decimal commas are read, unless the file has decimal points too: one of the two marks then
+    separates thousands, and either reading could be wrong by a factor of 1000.
+    """
     with path.open(encoding="utf-8-sig") as file:
-        rows = read_rows(file, names)
+        rows = read_rows(file, list(chain(*SPELLINGS.values())))
         _, header = next(rows, (0, []))
-        header = [cell.lower() for cell in header]
-        if repeated := [name for name in names if header.count(name) > 1]:
-            raise InputError(f"the column {repeated[0]} appears more than once; keep one.")
-        where = {name: header.index(name) for name in names if name in header}
+        check_distinct([name for name in header if matters(name)])
+        where = {name: i for i, name in enumerate(header) if matters(name)}
+        width = max((i + 1 for i, name in enumerate(header) if name), default=0)
         values: dict[str, list[float]] = {name: [] for name in where}
+        first_comma, has_point = "", False
         for count, (number, cells) in enumerate(rows, 1):
             check_count(count)
-            if len(cells) <= max(i for i, h in enumerate(header) if h) or any(cells[len(header) :]):
-                raise InputError(
-                    f"row {number} has {len(cells)} cells under a header of {len(header)}; "
-                    "if the file was cut short, fetch it again."
+            if len(cells) < width or any(cells[len(header) :]):
+                raise DamagedFile(
+                    f"row {number} has {len(cells)} cells under a header of {len(header)}",
+                    "if the file was cut short, fetch it again",
                 )
             for name, i in where.items():
+                cell = cells[i]
+                has_point = has_point or "." in cell
+                if "," in cell and not first_comma:
+                    first_comma = f"{name} is '{cell}' in row {number}"
                 try:
-                    values[name].append(float(cells[i].replace(",", ".")))
+                    values[name].append(float(cell.replace(",", ".").replace("−", "-")))
                 except ValueError:
                     raise InputError(
-                        f"{name} is '{cells[i]}' in row {number}; it must be a number."
+                        f"{name} is '{cell}' in row {number}; it must be a number."
                     ) from None
+    if first_comma and has_point:
+        raise InputError(
+            f"{first_comma}, while other numbers have a point; write them all with one decimal "
+            "mark, and with no mark between thousands."
+        )
     return {name: np.array(column) for name, column in values.items()}
