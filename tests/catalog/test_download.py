@@ -1,11 +1,15 @@
+import gzip
 import hashlib
+import os
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import numpy as np
 import pytest
+from catalog.writers import bilby_json, gwtc1, lalinference
 
 from gwcensus.catalog import download
 from gwcensus.catalog.download import fetch
@@ -14,6 +18,12 @@ from gwcensus.errors import InputError
 
 DATA = bytes(range(256)) * 2000
 SHA256 = hashlib.sha256(DATA).hexdigest()
+PAGE = b"\n<!DOCTYPE html><title>Log in</title>"
+POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 512000\n"
+
+
+class Unframed(bytes):
+    """A body that is sent without its length, so that only the closing connection ends it."""
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -21,10 +31,16 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         self.server.requests += 1
+        self.server.agent = self.headers["User-Agent"]
         step = self.server.script.pop(0) if self.server.script else 200
         if step == "hang up":
             return
-        body = b"\n<!DOCTYPE html><title>Log in</title>" if step == "page" else DATA
+        if isinstance(step, Unframed):
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(step)
+            return
+        body = step if isinstance(step, bytes) else DATA
         self.send_response(step if isinstance(step, int) else 200)
         self.send_header("Content-Length", str(len(body)))
         if step == 429:
@@ -92,7 +108,7 @@ def test_retry_after_is_obeyed(server, event, waits):
         ([404], {}, "answered 404"),
         ([503] * (download.RETRIES + 1), {}, "answered 503"),
         (["drop"] * (download.RETRIES + 1), {}, "broke off"),
-        (["page"], {"sha256": None}, "HTML page"),
+        ([PAGE], {"sha256": None}, "HTML page"),
         ([200], {"sha256": "0" * 64}, f"sha256 checksum {SHA256}"),
         ([200], {"sha256": None, "md5": "0" * 32}, "md5 checksum"),
     ],
@@ -140,3 +156,77 @@ def test_the_mirror_comes_first_and_is_verified(server, event, tmp_path):
     with pytest.raises(InputError, match=r"GW1: .*a\.h5 has the sha256 checksum"):
         fetch(event, tmp_path)
     assert server.requests == 0
+
+
+def test_requests_name_the_program(server, event):
+    fetch(event)
+    assert server.agent.startswith("gwcensus/")
+
+
+def npy(path, b):
+    with path.open("wb") as file:
+        np.save(file, np.ones((50, 11)))
+    return path
+
+
+WRITERS = {
+    "hdf5": gwtc1,
+    "json": bilby_json,
+    "gzip": lambda path, b: bilby_json(path, b, gzip.open),
+    "npy": npy,
+    "text": lalinference,
+}
+NO_SAMPLES = {"page": PAGE, "pointer": POINTER, "empty": b"", "reply": b'{"status": 404}'}
+
+
+@pytest.fixture(params=[*WRITERS, *NO_SAMPLES])
+def poison(request, binary, tmp_path):
+    """A sample file that lacks its end, or something that a server sends in place of one."""
+    if request.param in NO_SAMPLES:
+        return NO_SAMPLES[request.param]
+    return WRITERS[request.param](tmp_path / "whole", binary).read_bytes()[:-100]
+
+
+@pytest.mark.parametrize("framing", [bytes, Unframed])
+@pytest.mark.parametrize("with_checksum", [False, True])
+def test_poison_never_enters_the_cache(server, event, tmp_path, poison, framing, with_checksum):
+    server.script = [framing(poison)] * 10
+    with pytest.raises(InputError, match="GW1: cannot download"):
+        fetch(replace(event, sha256=hashlib.sha256(poison).hexdigest() if with_checksum else None))
+    assert cached(tmp_path) == []
+
+
+def test_a_poisoned_entry_heals(event, poison):
+    unchecked = replace(event, sha256=None)
+    path = fetch(unchecked)
+    path.write_bytes(poison)
+    path.with_name("a.h5.sha256").write_text(hashlib.sha256(poison).hexdigest() + "\n")
+    assert fetch(unchecked).read_bytes() == DATA
+
+
+def test_a_poisoned_entry_goes_even_if_the_server_is_down(server, event, tmp_path):
+    fetch(event).write_bytes(POINTER)
+    server.script = [404]
+    with pytest.raises(InputError, match="answered 404"):
+        fetch(event)
+    assert cached(tmp_path) == []
+
+
+@pytest.mark.parametrize("with_checksum", [False, True])
+def test_text_that_is_cut_between_rows_is_fetched_again(
+    server, event, binary, tmp_path, with_checksum
+):
+    whole = lalinference(tmp_path / "whole", binary).read_bytes()
+    cut = b"".join(whole.splitlines(keepends=True)[:200])
+    server.script = [Unframed(cut), Unframed(whole), Unframed(whole)]
+    digest = hashlib.sha256(whole).hexdigest() if with_checksum else None
+    assert fetch(replace(event, sha256=digest)).read_bytes() == whole
+
+
+def test_what_a_killed_job_left_is_cleared(event, tmp_path):
+    folder = fetch(event).parent
+    for name in (".dead.partial", ".running.partial"):
+        (folder / name).write_bytes(DATA[:100])
+    os.utime(folder / ".dead.partial", (0, 0))
+    fetch(event)
+    assert cached(tmp_path) == [".running.partial", "a.h5", "a.h5.sha256"]

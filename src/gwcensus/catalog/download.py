@@ -1,16 +1,22 @@
 """Remote sample files: from a mirror, from the cache, or else from the network."""
 
 import hashlib
+import time
+from contextlib import suppress
+from importlib.metadata import version
 from pathlib import Path
 
 from gwcensus.catalog.event import Event
+from gwcensus.catalog.readers import find_damage
 from gwcensus.errors import InputError
-from gwcensus.files import cache_folder, checksum, write_text
+from gwcensus.files import cache_folder, checksum, replacing, write_text
 
 RETRIES = 4
 BACKOFF_SECONDS = 1.0
 TIMEOUT_SECONDS = 60.0
 RETRIED_STATUSES = (429, 500, 502, 503, 504)
+ABANDONED_SECONDS = 3600.0
+"""A partial download that has not grown for this long belongs to a job that was killed."""
 
 
 def fetch(event: Event, mirror: Path | None = None) -> Path:
@@ -25,11 +31,17 @@ def fetch(event: Event, mirror: Path | None = None) -> Path:
 
     folder = cache_folder() / "downloads" / hashlib.sha256(event.source.encode()).hexdigest()[:24]
     path, record = folder / event.file_name, folder / f"{event.file_name}.sha256"
-    if path.is_file() and record.is_file() and checksum(path) != record.read_text().strip():
-        path.unlink(missing_ok=True)
-    if not path.is_file() or _mismatch(event, path):
-        _download(event, path, record)
-        verify(event, path)
+    try:
+        _clear_unsound(event, path, record)
+        if not path.is_file() or _mismatch(event, path):
+            with replacing(path) as partial:
+                _download(event, partial)
+                write_text(record, checksum(partial) + "\n")
+    except OSError as error:
+        raise InputError(
+            f"{event.name}: cannot write to {folder} ({error.strerror}); "
+            "set GWCENSUS_CACHE to a writable folder with room."
+        ) from None
     return path
 
 
@@ -39,73 +51,91 @@ def verify(event: Event, path: Path) -> None:
         raise InputError(f"{event.name}: {path} {fault}; replace the file or correct the table.")
 
 
-def is_web_page(path: Path) -> bool:
-    """Whether a file is markup, as servers send for a log-in or an error; no sample format is."""
-    with path.open("rb") as file:
-        return file.read(1024).lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<")
-
-
 def _mismatch(event: Event, path: Path) -> str | None:
+    """How a file's checksum differs from one in the event's row, or None if none does."""
     for algorithm, expected in (("sha256", event.sha256), ("md5", event.md5)):
         if expected and (found := checksum(path, algorithm)) != expected:
             return f"has the {algorithm} checksum {found}, but the event table says {expected}"
     return None
 
 
-def _download(event: Event, path: Path, record: Path) -> None:
-    # Slow to import, and a mirrored or cached file needs none of them.
-    import pooch
+def _clear_unsound(event: Event, path: Path, record: Path) -> None:
+    """Delete a cached file that has changed or is damaged, and downloads that were abandoned."""
+    for partial in path.parent.glob(".*.partial"):
+        with suppress(OSError):  # its job may finish meanwhile, or the cache be read-only
+            if time.time() - partial.stat().st_mtime > ABANDONED_SECONDS:
+                partial.unlink()
+    with suppress(FileNotFoundError):  # nothing is cached, or another job has just cleared it
+        changed = record.is_file() and record.read_bytes().strip() != checksum(path).encode()
+        if changed or find_damage(path, event.label):
+            path.unlink()
+            record.unlink()
+
+
+def _download(event: Event, partial: Path) -> None:
+    """Write the event's file to `partial`, and refuse it unless it is whole and as the row says."""
+    import requests  # slow to import, and a mirrored or cached file does not need it
+
+    previous = None
+    for attempt in range(RETRIES + 1):
+        try:
+            framed = _transfer(event, partial)
+        except requests.RequestException:
+            time.sleep(BACKOFF_SECONDS * attempt)
+            continue
+        if framed or ((event.sha256 or event.md5) and not _mismatch(event, partial)):
+            break
+        # The server did not say where the file ends, and a text file that is cut between two
+        # rows looks whole. Only a second, identical copy shows that it is.
+        if (digest := checksum(partial)) == previous:
+            break
+        previous = digest
+    else:
+        raise _failure(event, f"the connection broke off in {RETRIES + 1} attempts")
+    if damage := find_damage(partial, event.label):
+        raise _failure(event, damage)
+    if fault := _mismatch(event, partial):
+        raise InputError(
+            f"{event.name}: {event.source} {fault}; correct the address or the checksum."
+        )
+
+
+def _transfer(event: Event, partial: Path) -> bool:
+    """Copy one response into a file, and return whether the server marked where its body ends.
+
+    urllib3 repeats the request until a response starts, and raises if a marked body breaks off.
+    """
     import requests
     from tqdm import tqdm
     from urllib3.util import Retry
 
-    def failure(cause: str) -> InputError:
-        return InputError(
-            f"{event.name}: cannot download {event.source}: {cause}. Check the address and the "
-            f"network, or put {path.name} in a folder and name that folder as `mirror`."
-        )
+    retry = Retry(
+        RETRIES,
+        backoff_factor=BACKOFF_SECONDS,
+        status_forcelist=RETRIED_STATUSES,
+        raise_on_status=False,
+    )
+    with requests.Session() as session:
+        # Zenodo has refused the User-Agent that requests sends by default.
+        session.headers["User-Agent"] = f"gwcensus/{version('gwcensus')}"
+        for scheme in ("http://", "https://"):
+            session.mount(scheme, requests.adapters.HTTPAdapter(max_retries=retry))
+        try:
+            response = session.get(event.source, stream=True, timeout=TIMEOUT_SECONDS)
+        except requests.RequestException as error:
+            raise _failure(event, f"the host cannot be reached ({type(error).__name__})") from None
+        if response.status_code != 200:
+            raise _failure(event, f"the server answered {response.status_code} {response.reason}")
+        size = response.raw.length_remaining
+        bar = tqdm(desc=event.name, total=size, unit="B", unit_scale=True, disable=None)
+        with bar, partial.open("wb") as file:
+            for block in response.iter_content(1 << 18):
+                bar.update(file.write(block))
+        return size is not None or response.raw.chunked
 
-    def transfer(url: str, partial: str, _: object) -> None:
-        """urllib3 retries until a response starts; pooch retries one that breaks off."""
-        retry = Retry(
-            RETRIES,
-            backoff_factor=BACKOFF_SECONDS,
-            status_forcelist=RETRIED_STATUSES,
-            raise_on_status=False,
-        )
-        with requests.Session() as session:
-            for scheme in ("http://", "https://"):
-                session.mount(scheme, requests.adapters.HTTPAdapter(max_retries=retry))
-            try:
-                response = session.get(url, stream=True, timeout=TIMEOUT_SECONDS)
-            except requests.RequestException as error:
-                raise failure(f"the host cannot be reached ({type(error).__name__})") from None
-            if response.status_code != 200:
-                raise failure(f"the server answered {response.status_code} {response.reason}")
-            size = int(response.headers.get("Content-Length", 0)) or None
-            bar = tqdm(desc=event.name, total=size, unit="B", unit_scale=True, disable=None)
-            with bar, Path(partial).open("wb") as file:
-                for block in response.iter_content(1 << 18):
-                    bar.update(file.write(block))
-        if is_web_page(Path(partial)):
-            raise failure("the server sent an HTML page, not samples")
-        if fault := _mismatch(event, Path(partial)):
-            raise InputError(
-                f"{event.name}: {event.source} {fault}; correct the address or the checksum."
-            )
-        write_text(record, checksum(Path(partial)) + "\n")
 
-    known = event.sha256 or (event.md5 and f"md5:{event.md5}")
-    registry, urls = {path.name: known}, {path.name: event.source}
-    store = pooch.create(path.parent, "", registry=registry, urls=urls, retry_if_failed=RETRIES)
-    pooch.get_logger().setLevel("WARNING")  # the progress bar says enough
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        store.fetch(path.name, downloader=transfer)
-    except requests.RequestException:
-        raise failure(f"the connection broke off {RETRIES + 1} times") from None
-    except OSError as error:
-        raise InputError(
-            f"{event.name}: cannot write to {path.parent} ({error.strerror}); "
-            "set GWCENSUS_CACHE to a writable folder with room."
-        ) from None
+def _failure(event: Event, cause: str) -> InputError:
+    return InputError(
+        f"{event.name}: cannot download {event.source}: {cause}. Check the address and the "
+        f"network, or put {event.file_name} in a folder and name that folder as `mirror`."
+    )
