@@ -6,15 +6,15 @@ from toy import SIMPLE, SIMPLE_PRIORS, grid_posterior, prior_of, toy_likelihood
 
 from gwcensus import InputError
 from gwcensus.config.sampler import Sampler
+from gwcensus.likelihood.target import CatalogTarget, Walks
 from gwcensus.samplers.checkpoint import Checkpoint
-from gwcensus.samplers.nested import Posterior, sample
-from gwcensus.samplers.ranks import Team
-from gwcensus.samplers.walk import Walker
+from gwcensus.samplers.fit import fit
+from gwcensus.samplers.posterior import Posterior
 from gwcensus.sources.samples import quantiles
 
 
 def run(likelihood, nlive=300):
-    return sample(Team(Walker(likelihood)), Sampler(nlive=nlive, walks=15), seed=1)
+    return fit(likelihood, Sampler(nlive=nlive, walks=15), seed=1)
 
 
 def test_posterior_and_evidence_match_a_grid_with_a_constraint_and_a_cut(tmp_path):
@@ -41,26 +41,31 @@ def test_posterior_and_evidence_match_a_grid_with_a_constraint_and_a_cut(tmp_pat
 
 
 def test_a_checkpoint_of_another_likelihood_is_not_resumed(tmp_path, capsys):
-    def fit(seed, checkpoint=None):
+    def values(seed, checkpoint=None):
         likelihood = toy_likelihood(prior_of(SIMPLE_PRIORS, **SIMPLE), size=100, seed=seed)
-        return sample(Team(Walker(likelihood)), Sampler(nlive=25), 1, checkpoint).values
+        return fit(likelihood, Sampler(nlive=25), 1, checkpoint=checkpoint).values
 
     checkpoint = Checkpoint(tmp_path / "state.bin", "a" * 64, interval=0)
-    fit(0, checkpoint)
-    assert np.array_equal(fit(1, checkpoint), fit(1))
+    values(0, checkpoint)
+    assert np.array_equal(values(1, checkpoint), values(1))
     assert "starting afresh" in capsys.readouterr().out
 
 
 def test_the_compiled_transform_is_the_priors():
     priors = {"sigpp_1": {"log_uniform": [1, 9]}, "beta": {"truncated_normal": [1, 2, -2, 7]}}
-    walker = Walker(
-        toy_likelihood(prior_of(priors, mass="broken_power_law_two_peaks", spin="none"))
-    )
-    prior = walker.likelihood.prior
+    prior = prior_of(priors, mass="broken_power_law_two_peaks", spin="none")
+    target = CatalogTarget(toy_likelihood(prior, max_variance=1e9))
     cubes = prior.draw(20, np.random.default_rng(0))
-    assert np.array([walker.stay(cube).values for cube in cubes]) == pytest.approx(
-        prior.transform(cubes)
-    )
+    still = np.zeros((20, 1, len(prior.names)))
+    stops = target.follow(Walks(cubes, np.full(20, -np.inf), still, np.ones((20, 1)), -np.inf))
+    expected = [target.likelihood.evaluate(prior.point(row)) for row in prior.transform(cubes)]
+    assert stops.log_likelihood == pytest.approx([e.log_likelihood for e in expected], abs=1e-4)
+
+
+def test_threads_change_no_number():
+    likelihood = toy_likelihood(prior_of(SIMPLE_PRIORS, **SIMPLE), size=100)
+    one, three = (fit(likelihood, Sampler(nlive=25), 1, workers=count) for count in (1, 3))
+    assert np.array_equal(one.values, three.values) and one.log_evidence == three.log_evidence
 
 
 @pytest.mark.parametrize(
@@ -68,7 +73,11 @@ def test_the_compiled_transform_is_the_priors():
     [
         ({"mmin": 20}, {}, "leaves out all samples of E0, E4"),
         ({}, {"max_variance": 1e-4}, "variance of ln L is .* at best, mostly from the injections"),
-        ({}, {"p_astro": (0, 0), "rate_prior": "log_uniform"}, "the likelihood is flat"),
+        (
+            {},
+            {"p_astro": (0, 0), "rate_prior": "log_uniform", "free_counts": "none"},
+            "the likelihood is flat",
+        ),
     ],
 )
 def test_a_hopeless_fit_names_its_cause(priors, options, message):

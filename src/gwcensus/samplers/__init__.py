@@ -1,1 +1,1 @@
-"""Samplers of the hyper-posterior, and how they share their work among MPI ranks."""
+"""Samplers of the hyper-posterior, and how they share their work. `fit.fit` is the way in."""

@@ -13,17 +13,21 @@ from gwcensus.files import replacing
 
 @dataclass
 class Checkpoint:
+    """A file that holds a sampler's state, sealed against damage and against changed inputs."""
+
     path: Path
     fingerprint: str
     """A digest of the inputs, settings and code. State saved under another is never resumed."""
     interval: float = 30.0
-    """Seconds between saves."""
+    """The least time between two saves, in seconds."""
     _saved: float = field(default_factory=time.monotonic, init=False)
 
     def _seal(self, payload: bytes) -> bytes:
+        """The header that ties this payload to the job, and shows any damage to it."""
         return self.fingerprint.encode() + hashlib.sha256(payload).digest()
 
     def save_if_due(self, state: Any) -> None:
+        """Replace the file with this state, if `interval` has passed since the last save."""
         if time.monotonic() - self._saved >= self.interval:
             payload = pickle.dumps(state)
             with replacing(self.path) as partial:

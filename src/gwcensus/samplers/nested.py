@@ -1,150 +1,112 @@
-"""Nested sampling of the hyper-posterior with dynesty."""
+"""Nested sampling with dynesty, whose random walks the team makes in compiled code."""
 
-import json
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, NoReturn, Self
-from unittest.mock import patch
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
+from dynesty import NestedSampler
+from dynesty.internal_samplers import RWalkSampler
 
-from gwcensus.config.sampler import Sampler
-from gwcensus.errors import InputError
-from gwcensus.files import write_arrays
-from gwcensus.samplers.checkpoint import Checkpoint
-from gwcensus.samplers.ranks import Team
-from gwcensus.samplers.start import LivePoints, survey
-from gwcensus.samplers.walk import Start, Walker
+from gwcensus.samplers.posterior import Posterior, resample
+from gwcensus.samplers.run import Run
+from gwcensus.samplers.start import Survivors, draw_survivors
+from gwcensus.samplers.walk import Start, walk_above
 from gwcensus.sources.samples import FloatArray, effective_count
 
 ACCEPTANCE = 1 / 3
 """The share of steps taken, to which dynesty tunes their length."""
 
 
-@dataclass(frozen=True)
-class Posterior:
-    """Equally weighted samples of the free parameters, in random order."""
+class TargetWalk(RWalkSampler):
+    """dynesty's random-walk sampler, with our steps. The team is the pool that maps `sample`."""
 
-    names: tuple[str, ...]
-    values: FloatArray
-    log_evidence: float
-    """The Bayes factor against the reference population, with the prior normalised after its
-    constraints but before the variance cut."""
-    log_evidence_error: float
-    diagnostics: dict[str, float]
-    trace: FloatArray
-    """Rows of (ln prior volume, ln L, posterior weight), one for each dead point."""
+    sample = staticmethod(walk_above)
 
-    def save(self, path: Path) -> None:
-        numbers = {k: v for k, v in vars(self).items() if not isinstance(v, np.ndarray)}
-        write_arrays(
-            path, {"values": self.values, "trace": self.trace, "rest": json.dumps(numbers)}
-        )
-
-    @classmethod
-    def load(cls, path: Path) -> Self:
-        with np.load(path) as file:
-            rest = json.loads(str(file["rest"]))
-            return cls(tuple(rest.pop("names")), file["values"], trace=file["trace"], **rest)
-
-
-@dataclass
-class _Pool:
-    """Takes the walks that dynesty would make in Python, and has the team make them compiled."""
-
-    team: Team[Walker]
-
-    def map(self, _python_walk: Any, tasks: Sequence[Any]) -> list[Any]:
-        from dynesty.internal_samplers import SamplerReturn
-
+    def prepare_sampler(
+        self, loglstar: float, points: Any, axes: Any, seeds: Any, **_: Any
+    ) -> list[Start]:
         # On a plateau any step that bounces is taken, and the scale would grow without end.
-        steps, scale = tasks[0].kwargs["walks"], min(tasks[0].scale, 1.5)
-        tuning = {"scale": scale}
-        starts = [Start(t.u, t.axes, scale, t.loglstar, steps, t.rseed) for t in tasks]
+        steps, scale = self.sampler_kwargs["walks"], min(self.scale, 1.5)
         return [
-            SamplerReturn(
-                u=stop.cube, v=stop.values, logl=stop.log_likelihood, ncalls=steps,
-                tuning_info={"accept": stop.accepted, "reject": steps - stop.accepted} | tuning,
-                evaluation_history=[], proposal_stats=None,
-            )
-            for stop in self.team.map(Walker.walk, starts)
-        ]  # fmt: skip
+            Start(cube, ellipsoid, scale, loglstar, steps, seed)
+            for cube, ellipsoid, seed in zip(points, axes, seeds, strict=True)
+        ]
 
 
-def _left_to_the_pool(_: Any) -> NoReturn:
-    raise RuntimeError("dynesty evaluated a point itself")
+class Nesting(NamedTuple):
+    """The state of a run, as a checkpoint holds it."""
+
+    sampler: Any
+    survivors: Survivors
 
 
-def _logsumexp(a: Any, b: Any = 1.0) -> Any:
-    """ln Σ b·exp(a). scipy's is slow for two numbers, and every rank waits for it at each step."""
-    a = np.asarray(a)
-    return a.max() + np.log((b * np.exp(a - a.max())).sum())
+def _held_by_the_workers(_: Any) -> NoReturn:
+    """Stand in for the likelihood, which dynesty would pickle but only the walks call."""
+    raise RuntimeError("dynesty evaluated a point outside a walk")
 
 
-def _begin(pool: _Pool, settings: Sampler, seed: int) -> tuple[Any, LivePoints]:
-    import dynesty  # slow to import, and only rank 0 needs it
-
-    rng = np.random.default_rng(seed)
-    found = survey(pool.team, settings.nlive, rng)
-    cubes, values, log_likelihoods, _ = map(np.array, zip(*found.live, strict=True))
-    if np.ptp(log_likelihoods) == 0:
-        raise InputError(
-            "the likelihood is flat: no event with p_astro above 0 depends on a free parameter."
-        )
-    sampler = dynesty.NestedSampler(
-        _left_to_the_pool, _left_to_the_pool, cubes.shape[1], nlive=settings.nlive,
-        live_points=[cubes, values, log_likelihoods], sample="rwalk",
-        walks=settings.steps(cubes.shape[1]), facc=ACCEPTANCE,
-        pool=pool, queue_size=settings.queue,
-        use_pool={"update_bound": False}, rstate=rng,
+def _begin(run: Run) -> Nesting:
+    """Start from a full set of live points, where dynesty alone might settle for a tenth of one."""
+    settings, rng = run.settings, np.random.default_rng(run.seed)
+    survivors = draw_survivors(run.team, settings.nlive, rng)
+    cubes, logs = survivors.cubes[: settings.nlive], survivors.log_likelihood[: settings.nlive]
+    size = cubes.shape[1]
+    sampler = NestedSampler(
+        _held_by_the_workers, np.copy, size, nlive=settings.nlive,
+        live_points=[cubes.copy(), cubes.copy(), logs.copy()],
+        sample=TargetWalk(walks=settings.steps(size), facc=ACCEPTANCE), facc=ACCEPTANCE,
+        pool=run.team, queue_size=settings.queue, use_pool={"update_bound": False}, rstate=rng,
     )  # fmt: skip
     # Walk from the start: drawing from the whole cube would mostly hit the cuts.
     sampler.update_bound_if_needed(-np.inf, force=True)
-    return sampler, found._replace(live=[])
+    return Nesting(sampler, survivors)
 
 
-def _still_holds(sampler: Any, walker: Walker) -> bool:
-    """Whether saved live points have the same ln L now; a model may read what no stamp records."""
-    now = [walker.stay(cube).log_likelihood for cube in sampler.live_u[:20]]
-    return np.allclose(now, sampler.live_logl[:20], atol=0.01)
+def evidence_error(log_volume: FloatArray, weights: FloatArray) -> float:
+    """The standard error of ln Z that the random shrinking of the prior volume causes.
+
+    Each fall of ln X has a standard deviation equal to its mean. It rescales the weight of all
+    later points, less the part of it that the present likelihood would have given them anyway.
+    dynesty 3.1 keeps a running sum instead, which is negative when the data say little.
+    """
+    falls = -np.diff(log_volume, prepend=0)
+    later = 1 - np.cumsum(weights)
+    return float(np.linalg.norm(falls * (later - weights / np.expm1(falls))))
 
 
-def sample(
-    team: Team[Walker],
-    settings: Sampler,
-    seed: int,
-    checkpoint: Checkpoint | None = None,
-    progress: Callable[[int, float], None] = lambda iteration, remaining: None,
-) -> Posterior:
-    """Sample until the live points hold less than `dlogz`; the team's size changes nothing."""
-    pool = _Pool(team)
-    saved = checkpoint and checkpoint.load(lambda state: _still_holds(state[0], team.worker))
-    sampler, found = saved or _begin(pool, settings, seed)
-    sampler.pool, sampler.mapper = pool, pool.map
-    with patch("dynesty.utils.logsumexp", _logsumexp):
-        for step in sampler.sample(dlogz=settings.dlogz, save_bounds=False, resume=True):
-            progress(sampler.it, step.delta_logz)
-            if checkpoint:
-                checkpoint.save_if_due((sampler, found))
-        sampler.add_final_live(print_progress=False)
+def sample(run: Run) -> Posterior:
+    """Sample until the live points can add less than `dlogz` to ln Z."""
+    return finish(run, run.resume() or _begin(run))
 
-    results, rng = sampler.results, sampler.rstate
+
+def finish(run: Run, state: Nesting) -> Posterior:
+    """Carry a run on from a new or a saved state."""
+    (sampler, survivors), dlogz = state, run.settings.dlogz
+    sampler.pool, sampler.mapper = run.team, run.team.map  # as dynesty's own `restore` does
+    for step in sampler.sample(dlogz=dlogz, save_bounds=False, resume=True):
+        # The volume has yet to shrink until the best live point could add only `dlogz`.
+        ahead = step.delta_logz + np.log(-np.expm1(-step.delta_logz) / np.expm1(dlogz))
+        run.reached(
+            "nested sampling", step.logvol / (step.logvol - max(ahead, 0)), survivors, state
+        )
+    sampler.add_final_live(print_progress=False)
+
+    results, rng, prior = sampler.results, sampler.rstate, run.team.worker.prior
     weights = results.importance_weights()
     count = round(effective_count(weights))
-    chosen = np.searchsorted(np.cumsum(weights)[:-1], (np.arange(count) + rng.random()) / count)
+    rows = rng.permutation(resample(weights, count, rng.random()))
     return Posterior(
-        team.worker.likelihood.prior.names,
-        results.samples[rng.permutation(chosen)],
+        prior.names,
+        prior.transform(results.samples_u[rows]),
         # The live points started inside the cuts, which keep only part of the prior.
-        float(results.logz[-1] + np.log(found.kept)),
-        float(np.hypot(results.logzerr[-1], found.log_kept_error)),
+        float(results.logz[-1] + np.log(survivors.kept)),
+        float(np.hypot(evidence_error(results.logvol, weights), survivors.log_kept_error)),
         {
-            "effective_samples": count,
+            "method": "nested",
+            "effective_samples": round(effective_count(np.bincount(rows).astype(float))),
             "iterations": sampler.it - 1,
-            "likelihood_calls": int(sampler.ncall),
-            "prior_kept_by_constraints": found.allowed,
-            "prior_kept_by_likelihood": found.kept,
+            "likelihood_calls": int(sampler.ncall) + survivors.calls,
+            **survivors.diagnostics,
+            "notes": [],
         },
         np.column_stack([results.logvol, results.logl, weights]),
     )

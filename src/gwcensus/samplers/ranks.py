@@ -10,20 +10,21 @@ import sys
 import traceback
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 
 from gwcensus.errors import InputError
+from gwcensus.samplers.team import Team
 
 Worker = TypeVar("Worker")
 Result = TypeVar("Result")
 
 
-def _do_share(comm: Any, worker: Callable[[], Any], method: Any, tasks: Sequence[Any]) -> Any:
+def _do_share(comm: Any, worker: Callable[[], Any], function: Any, tasks: Sequence[Any]) -> Any:
     """Do this rank's tasks. Rank 0 is given each rank's results, or the fault that it met."""
     outcome: list[Any] | Exception
     try:
         ready = worker()
-        outcome = [method(ready, task) for task in tasks]
+        outcome = [function(ready, task) for task in tasks]
     except InputError as error:
         outcome = error
     except BaseException:  # a user's model may call `sys.exit`, or raise what cannot be pickled
@@ -31,23 +32,21 @@ def _do_share(comm: Any, worker: Callable[[], Any], method: Any, tasks: Sequence
     return comm.gather(outcome)
 
 
-class Team(Generic[Worker]):
-    """Rank 0's handle on one worker per rank. With no communicator it works alone."""
+class Ranks(Team[Worker]):
+    """Rank 0's handle on one worker in each rank. Functions and tasks must pickle."""
 
-    def __init__(self, worker: Worker, comm: Any = None) -> None:
-        self.worker, self.comm = worker, comm
-        self.size: int = comm.size if comm else 1
+    def __init__(self, worker: Worker, comm: Any) -> None:
+        super().__init__(worker)
+        self.comm = comm
 
-    def map(self, method: Callable[[Worker, Any], Result], tasks: Sequence[Any]) -> list[Result]:
-        """Apply a method of the worker to each task, and return the results in order."""
-        if not self.comm:
-            return [method(self.worker, task) for task in tasks]
-        shares = [(method, tasks[rank :: self.size]) for rank in range(self.size)]
+    def map(self, function: Callable[[Any, Any], Result], tasks: Sequence[Any]) -> list[Result]:
+        size = self.comm.size
+        shares = [(function, tasks[rank::size]) for rank in range(size)]
         done = _do_share(self.comm, lambda: self.worker, *self.comm.scatter(shares))
         for outcome in done:
             if isinstance(outcome, Exception):
                 raise outcome
-        return [done[i % self.size][i // self.size] for i in range(len(tasks))]
+        return [done[i % size][i // size] for i in range(len(tasks))]
 
 
 def _host(_worker: Any, _task: Any) -> str:
@@ -59,7 +58,10 @@ def run_team(
     make_worker: Callable[[], Worker],
     lead: Callable[[Team[Worker]], None],
 ) -> None:
-    """Call `lead` on rank 0 while the others serve it. Every rank calls this; rank 0 returns."""
+    """Call `lead` on rank 0 while the other ranks serve it.
+
+    Every rank must call this, but only rank 0 returns from it.
+    """
     if size == 1:
         return lead(Team(make_worker()))
     from mpi4py import MPI  # importing it starts MPI, which one rank does without
@@ -79,7 +81,7 @@ def run_team(
             _do_share(comm, worker, *share)
         sys.exit()
     try:
-        team = Team(make_worker(), comm)
+        team = Ranks(make_worker(), comm)
         hosts = dict.fromkeys(team.map(_host, range(size)))
         print(f"{size} ranks on {', '.join(hosts)}", flush=True)
         return lead(team)

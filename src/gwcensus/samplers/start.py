@@ -1,72 +1,63 @@
-"""The first live points: draws from the prior that survive the cuts."""
+"""Where every sampler starts: draws from the prior that survive the cuts."""
 
-from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
 
 from gwcensus.errors import InputError
-from gwcensus.likelihood.formula import combine
-from gwcensus.likelihood.likelihood import Likelihood
-from gwcensus.samplers.ranks import Team
-from gwcensus.samplers.walk import Stop, Walker
+from gwcensus.samplers.target import Target
+from gwcensus.samplers.team import TASKS, Team
 from gwcensus.sources.samples import FloatArray
 
-BATCH = 2000
 PATIENCE = 50_000
 LEAST_SHARE = 2e-4
-"""After `PATIENCE` draws, give up if a smaller share than this has survived."""
+"""After `PATIENCE` draws, the fit gives up if a smaller share than this has survived."""
 
 
-class LivePoints(NamedTuple):
-    live: list[Stop]
+class Survivors(NamedTuple):
+    """Draws from the prior at which ln L is finite."""
+
+    cubes: FloatArray
+    log_likelihood: FloatArray
     allowed: float
-    """The share of the prior's box that meets the constraints."""
+    """The share of the unit cube that meets the constraints."""
     kept: float
-    """The share of that with a finite likelihood inside the variance cut."""
+    """The share of that part which has a finite likelihood inside the variance cut."""
     log_kept_error: float
+    calls: int
+
+    @property
+    def diagnostics(self) -> dict[str, float]:
+        return {"prior_kept_by_constraints": self.allowed, "prior_kept_by_likelihood": self.kept}
 
 
-def survey(team: Team[Walker], count: int, rng: np.random.Generator) -> LivePoints:
-    """Find a full set of live points, where dynesty alone might start from a tenth of one."""
-    likelihood = team.worker.likelihood
-    prior = likelihood.prior
+def _log_likelihood(target: Target, cubes: FloatArray) -> FloatArray:
+    return target.log_likelihood(cubes)
+
+
+def log_likelihoods(team: Team[Target], cubes: FloatArray) -> FloatArray:
+    """ln L at rows of the unit cube, with the work shared among the team."""
+    return np.concatenate(team.map(_log_likelihood, np.array_split(cubes, TASKS)))
+
+
+def draw_survivors(team: Team[Target], count: int, rng: np.random.Generator) -> Survivors:
+    """Draw from the prior until at least `count` points have survived."""
+    prior = team.worker.prior
     allowed = prior.share_kept(rng)
-    live: list[Stop] = []
-    tried = 0
-    while len(live) < count:
-        cubes = prior.draw(min(BATCH, 2 * count), rng)
-        if tried >= PATIENCE and len(live) < LEAST_SHARE * tried:
-            raise InputError(_diagnose(likelihood, prior.transform(cubes), len(live), tried))
-        stops = team.map(Walker.stay, list(cubes))
-        live += [stop for stop in stops if stop.log_likelihood > -np.inf]
-        tried += len(cubes)
-    kept = len(live) / tried
-    return LivePoints(live[:count], allowed, kept, float(np.sqrt((1 - kept) / len(live))))
-
-
-def _diagnose(likelihood: Likelihood, points: FloatArray, survivors: int, tried: int) -> str:
-    """Name what rejects the prior: an event outside the population, or the variance cut."""
-    constants, names = likelihood.constants, [*likelihood.events, "the injections"]
-    outside: Counter[str] = Counter()
-    least, worst = np.inf, ""
-    for values in points:
-        sums = likelihood.sums(values)
-        empty = ~(sums[:, 0] > 0) & np.append(constants.p_astro == 1, True)
-        outside.update(name for name, bad in zip(names, empty, strict=True) if bad)
-        outcome = combine(constants, sums)
-        if outcome.log_likelihood > -np.inf and outcome.variance < least:
-            least, worst = outcome.variance, names[np.argmax(outcome.variances)]
-    opening = f"only {survivors} of {tried:,} draws from the prior have a usable likelihood"
-    if least > constants.max_variance and worst:
-        return (
-            f"{opening}: the variance of ln L is {least:.2g} at best, mostly from {worst}, and "
-            f"`max_variance` is {constants.max_variance:g}. Add samples, or narrow the priors."
+    cubes, logs, tried = np.empty((0, len(prior.names))), np.empty(0), 0
+    while len(cubes) < count:
+        drawn = prior.draw(min(max(2 * count, tried // 4), 2000), rng)
+        if tried >= PATIENCE and len(cubes) < LEAST_SHARE * tried:
+            raise InputError(
+                f"only {len(cubes)} of {tried:,} draws from the prior have a usable likelihood: "
+                + team.worker.explain(drawn)
+            )
+        new = log_likelihoods(team, drawn)
+        cubes, logs = np.vstack([cubes, drawn[new > -np.inf]]), np.append(logs, new[new > -np.inf])
+        tried += len(drawn)
+    if np.ptp(logs) == 0:
+        raise InputError(
+            "the likelihood is flat: no event with p_astro above 0 depends on a free parameter."
         )
-    culprits = ", ".join(
-        name for name, n in outside.most_common(5) if n > 0.9 * max(outside.values())
-    )
-    return (
-        f"{opening}: nearly every population leaves out all samples of {culprits or 'some event'}. "
-        "Widen the priors, or list the event under `exclude`."
-    )
+    kept = len(cubes) / tried
+    return Survivors(cubes, logs, allowed, kept, float(np.sqrt((1 - kept) / len(cubes))), tried)

@@ -2,37 +2,46 @@
 
 from gwcensus.config.sampler import Sampler
 from gwcensus.errors import InputError
-from gwcensus.likelihood.precision import check_posterior
+from gwcensus.likelihood.target import CatalogTarget
 from gwcensus.pipeline import layout
 from gwcensus.pipeline.analysis import Analysis
 from gwcensus.pipeline.job import Job
 from gwcensus.samplers.checkpoint import Checkpoint
-from gwcensus.samplers.nested import sample
-from gwcensus.samplers.ranks import Team, run_team
-from gwcensus.samplers.walk import Walker
+from gwcensus.samplers.fit import fit
+from gwcensus.samplers.ranks import run_team
+from gwcensus.samplers.team import Team
 from gwcensus.seeds import derive_seed
 
 
+class ProgressLog:
+    """Writes a line to the job's log whenever a stage has advanced by another 5%."""
+
+    def __init__(self) -> None:
+        self.calls, self.reached = 0, ("", -1)
+
+    def __call__(self, stage: str, share: float) -> None:
+        self.calls += 1
+        if stage != self.reached[0] or int(20 * share) > self.reached[1]:
+            self.reached = stage, int(20 * share)
+            print(f"iteration {self.calls}: {stage}, {share:.0%} done", flush=True)
+
+
 def run(job: Job) -> None:
-    settings = Sampler.model_validate(job.settings["analysis"]["sampler"])
-
-    def report(iteration: int, remaining: float) -> None:
-        if iteration % max(settings.nlive // 10, 50) == 0:
-            print(
-                f"iteration {iteration}: dlogz {remaining:.3g}, stopping at {settings.dlogz:g}",
-                flush=True,
-            )
-
-    def lead(team: Team[Walker]) -> None:
+    def lead(team: Team[CatalogTarget]) -> None:
         interval = job.surroundings["checkpoint_seconds"]
         checkpoint = Checkpoint(job.path(layout.CHECKPOINT), job.stamp.digest, interval)
-        seed = derive_seed(job.settings["seed"], "sample")
         try:
-            posterior = sample(team, settings, seed, checkpoint, report)
-            check_posterior(team.worker.likelihood, posterior.values)
+            posterior = fit(
+                team.worker.likelihood,
+                Sampler.model_validate(job.settings["analysis"]["sampler"]),
+                derive_seed(job.settings["seed"], "sample"),
+                workers=team,
+                checkpoint=checkpoint,
+                progress=ProgressLog(),
+            )
         except InputError as error:
             raise InputError(f"analyses.{job.stamp.name}: {error}") from None
         posterior.save(job.output)
         checkpoint.path.unlink(missing_ok=True)
 
-    run_team(job.ranks, lambda: Walker(Analysis.of(job).likelihood), lead)
+    run_team(job.ranks, lambda: CatalogTarget(Analysis.of(job).likelihood), lead)

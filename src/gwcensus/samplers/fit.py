@@ -1,0 +1,53 @@
+"""The one way into the samplers, for the library and for the workflow."""
+
+from contextlib import nullcontext
+
+from threadpoolctl import threadpool_limits
+
+from gwcensus.config.sampler import Sampler
+from gwcensus.likelihood.likelihood import Likelihood
+from gwcensus.likelihood.precision import check_posterior
+from gwcensus.likelihood.target import CatalogTarget
+from gwcensus.samplers.checkpoint import Checkpoint
+from gwcensus.samplers.posterior import Posterior
+from gwcensus.samplers.run import Progress, Run, silent
+from gwcensus.samplers.team import Team, threads
+
+
+def sample(run: Run) -> Posterior:
+    """Sample any target with the method that the settings name."""
+    from gwcensus.samplers import nested  # dynesty is slow to import
+
+    # A library that spreads a sum over threads may round it differently.
+    with threadpool_limits(1):
+        return nested.sample(run)
+
+
+def fit(
+    likelihood: Likelihood,
+    settings: Sampler,
+    seed: int,
+    *,
+    workers: int | Team[CatalogTarget] = 1,
+    checkpoint: Checkpoint | None = None,
+    progress: Progress = silent,
+) -> Posterior:
+    """Sample the posterior of a likelihood's free parameters.
+
+    Args:
+        likelihood: The data and the prior.
+        settings: The method, and how long it runs.
+        seed: With the settings, this decides every number of the result.
+        workers: A number of threads, or the team of MPI ranks that `ranks.run_team` gives, each of
+            which holds a `CatalogTarget` of this likelihood. The result does not depend on it.
+        checkpoint: Where to save the state from time to time, and where to resume from.
+        progress: It is called often, with the name of the stage and the share of it that is done.
+    """
+    with (
+        threads(CatalogTarget(likelihood), workers)
+        if isinstance(workers, int)
+        else nullcontext(workers)
+    ) as team:
+        posterior = sample(Run(team, settings, seed, checkpoint, progress))
+    check_posterior(likelihood, posterior.values)
+    return posterior
