@@ -35,6 +35,15 @@ class Handler(BaseHTTPRequestHandler):
         step = self.server.script.pop(0) if self.server.script else 200
         if step == "hang up":
             return
+        if step in ("chunks", "cut chunks"):
+            self.protocol_version = "HTTP/1.1"
+            self.send_response(200)
+            self.send_header("Transfer-Encoding", "chunked")
+            self.end_headers()
+            body = DATA if step == "chunks" else DATA[:1000]
+            self.wfile.write(b"%x\r\n%b\r\n" % (len(body), body))
+            self.wfile.write(b"0\r\n\r\n" if step == "chunks" else b"")
+            return
         if isinstance(step, Unframed):
             self.send_response(200)
             self.end_headers()
@@ -94,6 +103,12 @@ def test_passing_faults_are_survived(server, event, tmp_path, script):
     assert fetch(replace(event, sha256=None)).read_bytes() == DATA
     assert server.requests == len(script) + 1
     assert cached(tmp_path) == ["a.h5", "a.h5.sha256"]
+
+
+def test_chunks_mark_the_end_of_a_file(server, event):
+    server.script = ["cut chunks", "chunks"]
+    assert fetch(replace(event, sha256=None)).read_bytes() == DATA
+    assert server.requests == 2
 
 
 def test_retry_after_is_obeyed(server, event, waits):

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from gwcensus.catalog.inspection import inspect
+from gwcensus.catalog.readers import read_posterior
+from gwcensus.catalog.redundancy import check_agreement
 from gwcensus.errors import InputError
 
 LVK = {"mass_prior": "detector_flat", "distance_prior": "euclidean"}
@@ -56,3 +58,13 @@ def test_other_real_files(real_data, cosmology, pattern, refusal, options, as_st
         inspect(path, cosmology)
     if options:
         assert inspect(path, cosmology, **options)["medians_as_stored"] is as_stored
+
+
+def test_the_columns_that_bilby_derives_agree(real_data, cosmology):
+    stored = read_posterior(real_data / "formats/bilby_2.0.1_injection_result.hdf5").columns
+    assert stored.keys() >= {"spin_1x", "in_plane_1", "chi_eff", "total_mass_source"}
+    theta = {name: stored[name] for name in ("mass_ratio", "redshift")}
+    theta["mass_1"] = stored["mass_1_source"]
+    check_agreement(stored, theta, cosmology)
+    with pytest.raises(InputError, match="spin_1z contradicts"):
+        check_agreement(stored | {"spin_1z": stored["spin_1z"] + 0.1}, theta, cosmology)

@@ -58,10 +58,8 @@ def _unknown(column: str, known: SamplingPrior | None) -> str:
 def _contradicted(column: str, name: str, known: SamplingPrior) -> str:
     """The message for a cell that the file or its release contradicts."""
     possible = (known.name,) if known.name else known.candidates
-    message = (
-        f"{column} is {name}, but from {known.origin} it should be "
-        f"{' or '.join(possible) or 'a prior that has no name here'}. "
-    )
+    verdict = f"should be {' or '.join(possible)}" if possible else "is none of the named priors"
+    message = f"{column} is {name}, but from {known.origin} it {verdict}. "
     if name == "comoving" and "source_frame" in possible:
         message += "What gwpopulation_pipe calls comoving is source_frame here. "
     remedy = "Correct the cell" if possible else "Give a plain table with a prior column"

@@ -12,7 +12,7 @@ from gwcensus.files import open_hdf5
 
 FOREIGN = (
     "it is not a file of posterior samples in a known format; give a GWTC-1, PESummary (HDF5), "
-    "bilby, PyCBC, LALInference or RIFT (.dat) or IAS file, or a plain table."
+    "bilby, PyCBC, LALInference, RIFT or IAS file, or a plain table."
 )
 DAMAGE = (
     OSError,

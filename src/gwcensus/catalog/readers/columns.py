@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from gwcensus.catalog.checks import first_disagreement, is_fixed
+from gwcensus.catalog.checks import ROUNDING, first_disagreement, is_fixed
 from gwcensus.catalog.readers.names import MASSES, looks_like_weights, matters, quantity
 from gwcensus.catalog.readers.stored import check_count
 from gwcensus.errors import InputError
@@ -105,7 +105,7 @@ def _only_version(meaning: str, versions: Columns) -> FloatArray:
     first, *others = sorted(versions, key=lambda name: not np.any(versions[name] < 0))
     for other in others:
         kept, repeat = comparable(versions[first]), comparable(versions[other])
-        row = first_disagreement(kept, repeat, floor=0.01 * np.abs(kept).max(initial=0))
+        row = first_disagreement(kept, repeat, floor=0.01 * np.abs(kept).max(initial=ROUNDING))
         if row is not None:
             raise InputError(
                 f"its columns {first} and {other} both give the {meaning}, but differ, as in "
