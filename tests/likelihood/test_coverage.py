@@ -6,8 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from gwcensus.config.analysis import AnalysisSettings
-from gwcensus.config.calibration import GWTC3_LIKE
+from gwcensus.config.calibration import GWTC3_LIKE, Calibration
 from gwcensus.config.selection import Selection, Simulation
 from gwcensus.errors import InputError
 from gwcensus.likelihood.coverage import LEAST_LIMIT, check_events_covered, check_fit_covered
@@ -25,16 +24,16 @@ MAX_REDSHIFT = 1.9
 
 @pytest.fixture(scope="module")
 def simulator():
-    return Simulator.of(AnalysisSettings(selection="mock", reference="flat"), MAX_REDSHIFT)
+    return Simulator.of(Calibration(priors={}, reference="flat", noise=20), MAX_REDSHIFT)
 
 
-def mock(simulator, seed, signals=40, noise=None, injections=20_000, truth=GWTC3_LIKE):
+def mock(simulator, seed, signals=40, noise=0, injections=20_000, truth=GWTC3_LIKE):
     rng, integral = np.random.default_rng(seed), simulator.detector.integral
-    catalog = simulator.catalog(simulator.prior.fixed | truth, signals, noise, 500, rng)
+    catalog = simulator.catalog(simulator.prior.fixed | truth, signals, (signals, noise), 500, rng)
     found = simulator.injections(injections, rng)
     return Likelihood(
         events={f"E{i}": integral(table) for i, table in enumerate(catalog.samples)},
-        p_astro=catalog.p_astro,
+        p_astro=catalog.p_astro if noise else np.ones(signals),
         selection=integral(found.table, found.drawn),
         prior=simulator.prior,
         reference=fixed_population("flat"),
@@ -61,8 +60,8 @@ def check_fit(likelihood, cosmology, truth=GWTC3_LIKE):
     [
         (40, 20, 20_000, {}),
         (5, 40, 1000, {}),
-        (15, None, 100, {}),
-        (60, None, 300, {"lamb": 9}),
+        (15, 0, 100, {}),
+        (60, 0, 300, {"lamb": 9}),
         (30, 10, 5000, {"lamb": -10, "alpha": -2}),
     ],
 )
