@@ -2,13 +2,18 @@
 
 from snakemake.utils import min_version
 
-from gwcensus.pipeline.layout import OUTPUTS
+from gwcensus.pipeline import plan
 from gwcensus.pipeline.rules import RUN, RUN_MPI, Jobs
 
 min_version("9.27")
 
 # Loads and checks the configuration, and plans every job.
 jobs = Jobs(workflow)
+OUTPUTS = {kind: paths[0] for kind, paths in plan.OUTPUTS.items()}
+
+
+onstart:
+    jobs.stop_on_signals()
 
 
 wildcard_constraints:

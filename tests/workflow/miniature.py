@@ -29,11 +29,11 @@ EVENTS = [
 ]
 
 MODEL = """\
-from miniature_helper import OFFSET
+from miniature_helper import SLOPE
 
 
 def growing(redshift, kappa):
-    return (OFFSET + redshift) ** kappa
+    return (1 + SLOPE * redshift) ** kappa
 """
 
 
@@ -121,11 +121,11 @@ class Project:
     def use_own_model(self):
         """Give `first` a model file that imports another."""
         (self.folder / "config/own.py").write_text(MODEL)
-        (self.folder / "config/miniature_helper.py").write_text("OFFSET = 1\n")
+        (self.folder / "config/miniature_helper.py").write_text("SLOPE = 1\n")
         with self.config() as config:
             first = config["analyses"]["first"]
             first["population"]["redshift"] = "own.py:growing"
-            first["priors"]["kappa"] = first["priors"].pop("lamb")
+            first["priors"]["kappa"] = first["priors"].pop("lamb") + 1
 
     def plan(self):
         return draft_plan(load_config(self.config_file, {}, self.folder), self.folder)

@@ -71,10 +71,10 @@ def test_format_version_1_still_reproduces(tmp_path):
     assert "both: identical numbers" in output or "both: agrees within" in output
 
 
-@pytest.mark.parametrize("lost", ["work/receipts/update/both.txt", "results/both/events/GW1.h5"])
+@pytest.mark.parametrize("lost", ["work/receipts/update/both.json", "results/both/events/GW1.h5"])
 def test_an_unfinished_run_is_not_packed(project, tmp_path, lost):
     (project.folder / lost).unlink()
-    with pytest.raises(InputError, match=r"both/summary\.json is out of date, or a file"):
+    with pytest.raises(InputError, match=r"results/both/.* (has not been made|is missing)"):
         write_archive(project.folder, tmp_path / "run.zip")
     assert not (tmp_path / "run.zip").exists()
 

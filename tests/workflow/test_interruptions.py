@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -55,6 +56,24 @@ def test_a_killed_run_resumes_on_other_ranks(project, finished, frozen):
     assert "Resuming" in log and "3 ranks on" in log  # never more than the cores
     assert project.posterior("both") == finished.posterior("both")
     assert not list(project.folder.glob("work/checkpoints/*/*"))
+
+
+@pytest.mark.parametrize("request_to_stop", [signal.SIGTERM, signal.SIGINT])
+def test_a_signal_to_the_run_alone_ends_its_ranks(project, finished, frozen, request_to_stop):
+    run, jobs = frozen
+    signal_all(jobs, signal.SIGCONT)
+    run.send_signal(request_to_stop)
+    assert run.wait(timeout=120) != 0  # the fit is stalled for far longer
+    wait_for(lambda: not any(map(is_alive, jobs)))
+    project.run("--cores", "1", POSTERIOR)
+    assert "Resuming" in project.log("sample/both")
+    assert project.posterior("both") == finished.posterior("both")
+
+
+def is_alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
+    return False
 
 
 def test_a_live_run_keeps_its_folder_and_a_dead_one_s_jobs_give_way(project, frozen):

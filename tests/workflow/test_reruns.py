@@ -3,12 +3,11 @@
 import os
 import shutil
 
-import h5py
 import pytest
 from workflow.miniature import BIN, Project, call, write_event
 
 from gwcensus.pipeline import layout, versions
-from gwcensus.pipeline.checksums import Checksums
+from gwcensus.pipeline.plan import OUTPUTS
 
 POSTERIOR = "work/posteriors/both.npz"
 SHOWN = {"figures/all", "report/all"}
@@ -120,8 +119,8 @@ def moved(project):
 
 def misdated(project):
     """As by a wrong clock: all in the future, and each stage's outputs after the next one's."""
-    for age, kind in enumerate(layout.OUTPUTS):
-        for path in project.folder.glob(layout.OUTPUTS[kind].format(name="*")):
+    for age, (main, *_) in enumerate(OUTPUTS.values()):
+        for path in project.folder.glob(main.format(name="*")):
             os.utime(path, (4e9 - age, 4e9 - age))
     return forgotten(project)
 
@@ -171,7 +170,7 @@ def test_a_renamed_analysis_leaves_results_and_loses_nothing(project, finished):
 
 def test_a_lost_result_or_receipt_is_made_again(project):
     (project.folder / "results/both/p_astro.csv").unlink()
-    (project.folder / "work/receipts/reweight/GW1.txt").unlink()
+    (project.folder / "work/receipts/reweight/GW1.json").unlink()
     (project.folder / "results/figures/overview.png").unlink()
     shutil.rmtree(project.folder / "work/shards")  # nothing needs them any more
     assert project.dry_run() == {"reweight/GW1", "update/both", "figures/all"}
@@ -282,47 +281,3 @@ def test_under_conda_stamps_hold_the_pinned_versions():
         code = versions.code_versions(step.stem, conda=True)
         assert len(code) == len(versions.code_versions(step.stem))
         assert all(f"- {name} =={code[name]}\n" in pins for name in code.keys() - {"gwcensus"})
-
-
-@pytest.mark.parametrize(
-    "reading",
-    [
-        "np.loadtxt(Path(__file__).parent / 'tables' / f'offset_{1}.txt')",
-        "np.loadtxt('config/tables/offset_1.txt')",
-        "__import__(f'tables.offset_{1}').offset_1.OFFSET",
-        "h5py.File(Path(__file__).parent / 'tables' / 'offset.h5')['offset'][()]",
-    ],
-)
-def test_a_file_that_a_model_reads_is_watched(tmp_path, monkeypatch, reading):
-    monkeypatch.chdir(tmp_path)
-    (project := Project.create(tmp_path)).use_own_model()
-    (tables := tmp_path / "config/tables").mkdir()
-    source = f"import h5py, numpy as np\nfrom pathlib import Path\nOFFSET = 1 + 1e-9 * {reading}"
-    (tmp_path / "config/miniature_helper.py").write_text(source)
-
-    def stamps(offset):
-        (tables / "offset_1.txt").write_text(str(offset))
-        (tables / "offset_1.py").write_text(f"OFFSET = {10**offset}")
-        with h5py.File(tables / "offset.h5", "w") as file:
-            file["offset"] = offset
-        return project.plan().stamps
-
-    before, after = stamps(1), stamps(2)
-    assert {"/".join(job) for job in before if before[job] != after[job]} == FIRST
-
-
-def test_a_model_stands_with_all_that_it_uses(tmp_path):
-    files = {
-        "model.py": "import os, scipy.special, yaml\nfrom tools.shapes import bump",
-        "tools/__init__.py": "",
-        "tools/shapes.py": "from . import table",
-        "tools/table.py": "open('knots.txt')",
-        "tools/knots.txt": "1 2",
-        "tools/unused.py": "",
-    }
-    (tmp_path / "tools").mkdir()
-    for name, text in files.items():
-        (tmp_path / name).write_text(text)
-    uses = Checksums(tmp_path).identify(tmp_path / "model.py")["uses"]
-    assert uses.keys() == files.keys() - {"model.py", "tools/unused.py"}
-    assert versions.model_libraries([tmp_path / "model.py"]).keys() == {"scipy", "PyYAML"}

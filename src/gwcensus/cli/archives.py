@@ -33,11 +33,19 @@ def archive(
         Path, typer.Option("--output", "-o", metavar="FILE", help="The zip file to write.")
     ],
     folder: Folder = Path(),
+    include: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="PATH",
+            exists=True,
+            help="A file or folder that your models read, if gwcensus cannot find it by itself.",
+        ),
+    ] = None,
 ) -> None:
     """Pack a finished run into one file, with all that it takes to repeat it."""
     from gwcensus.pipeline.archive.contents import write_archive
 
-    write_archive(folder, output)
+    write_archive(folder, output, include or ())
     print(f"Wrote {output} ({output.stat().st_size / 1e6:.1f} MB).")
 
 

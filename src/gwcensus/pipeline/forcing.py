@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from gwcensus.pipeline.graph import Key, Plan
 from gwcensus.pipeline.job import Job
-from gwcensus.pipeline.plan import Key, Plan
 
 
 def forced_jobs(workflow: Any, folder: Path, plan: Plan) -> set[Key]:

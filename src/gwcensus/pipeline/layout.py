@@ -14,37 +14,20 @@ LOCK = ROOT / "requirements.lock"
 CONDA_ENVIRONMENT = ROOT / "envs/gwcensus.yaml"
 
 PLAN = Path("work/plan.json")
+CHECKSUMS = Path("work/checksums.json")
 OUTDATED = Path("outdated")
 UNPACKED = Path("archive")
 REPRODUCED = Path("work/archive.sha256")
 """In a reproduction, the checksum of its archive."""
 STAMP = "work/stamps/{kind}/{name}.json"
-RECEIPT = "work/receipts/{kind}/{name}.txt"
+RECEIPT = "work/receipts/{kind}/{name}.json"
 LOG = "logs/{kind}/{name}.log"
 CHECKPOINT = "work/checkpoints/{kind}/{name}.bin"
 
-OUTPUTS = {
-    "cosmology": "work/cosmology/{name}.npz",
-    "fetch": "work/fetched/{name}.json",
-    "reweight": "work/events/{name}.h5",
-    "snr": "work/snr/{name}.npz",
-    "shard": "work/shards/{name}.h5",
-    "selection": "work/selections/{name}.h5",
-    "sample": "work/posteriors/{name}.npz",
-    "update": "results/{name}/summary.json",
-    "figures": "results/figures",
-    "report": "results/report.html",
-    "mocks": "work/mocks/{name}.npz",
-    "calibration": "results/calibration/calibration.json",
-}
-"""The main output of each kind of job."""
-RESULTS = {
-    "update": ["results/{name}"],
-    "figures": ["results/figures"],
-    "report": ["results/report.html", "results/tables.tex"],
-    "calibration": ["results/calibration"],
-}
-"""By kind of job, all that it leaves in results/."""
+
+def is_result(path: str) -> bool:
+    """Whether a path, relative to the project folder, is for users to read and not a work file."""
+    return path.startswith("results/")
 
 
 def slug(text: str) -> str:

@@ -1,10 +1,10 @@
 """From a configuration to the stamps of all its jobs."""
 
-import json
-from dataclasses import asdict, dataclass, field
+from collections.abc import Iterable
+from dataclasses import asdict
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from gwcensus.catalog.event import Event
 from gwcensus.catalog.table import read_events
@@ -13,61 +13,33 @@ from gwcensus.config.base import Settings
 from gwcensus.config.project import Config
 from gwcensus.config.selection import Selection
 from gwcensus.errors import InputError
-from gwcensus.files import write_text
 from gwcensus.pipeline import layout
 from gwcensus.pipeline.checks import collecting, find_problems, members
-from gwcensus.pipeline.checksums import Checksums
+from gwcensus.pipeline.checksums import checksums
+from gwcensus.pipeline.fingerprints import Fingerprints
+from gwcensus.pipeline.graph import Plan
 from gwcensus.pipeline.job import Stamp
+from gwcensus.pipeline.mirror import Mirror
+from gwcensus.pipeline.user_files import Entry, all_own_models, entry_key
 from gwcensus.pipeline.versions import code_versions, model_libraries, source_digest
 from gwcensus.seeds import derive_seed
 
-Key = tuple[str, str]
-"""A job's kind and name."""
-
-
-@dataclass
-class Plan:
-    """The graph of jobs. Jobs on a cluster read it, since they must not plan again."""
-
-    needs: dict[str, dict[str, dict[str, list[str]]]] = field(default_factory=dict)
-    """By kind and name of a job, the names of those that it needs, by kind."""
-    ranks: dict[str, int] = field(default_factory=dict)
-    """For each sampling job, the MPI ranks that it gets if there are cores enough."""
-    costs: dict[str, int] = field(default_factory=dict)
-    """For each sampling job whose `ranks` were not set, live points times events."""
-    surroundings: dict[str, Any] = field(default_factory=dict)
-    project: dict[str, Any] = field(default_factory=dict)
-    """The `config` after any overrides, and the `events` in use: what an archive records."""
-    stamps: dict[Key, Stamp] = field(default_factory=dict)
-    """Each comes after those that it needs. They have files of their own, which `load` leaves."""
-
-    @classmethod
-    def load(cls, folder: Path) -> Self:
-        return cls(**json.loads((folder / layout.PLAN).read_bytes()))
-
-    def needed_by(self, kind: str, name: str) -> set[Key]:
-        return {(k, n) for k, names in self.needs[kind][name].items() for n in names}
-
-    def with_earlier(self, jobs: set[Key]) -> set[Key]:
-        """These jobs, and all that they rest on."""
-        found = set(jobs)
-        for key in reversed(self.stamps):
-            if key in found:
-                found |= self.needed_by(*key)
-        return found
-
-    def with_later(self, jobs: set[Key]) -> set[Key]:
-        """These jobs, and all that rest on them."""
-        found = set(jobs)
-        for key in self.stamps:
-            if found & self.needed_by(*key):
-                found.add(key)
-        return found
-
-    def write(self, folder: Path) -> None:
-        for stamp in self.stamps.values():
-            stamp.write(folder)
-        write_text(folder / layout.PLAN, json.dumps(vars(self) | {"stamps": {}}))
+OUTPUTS = {
+    "cosmology": ["work/cosmology/{name}.npz"],
+    "fetch": ["work/fetched/{name}.json"],
+    "reweight": ["work/events/{name}.h5"],
+    "snr": ["work/snr/{name}.npz"],
+    "shard": ["work/shards/{name}.h5"],
+    "selection": ["work/selections/{name}.h5"],
+    "sample": ["work/posteriors/{name}.npz"],
+    "update": ["results/{name}/summary.json", "results/{name}"],
+    "figures": ["results/figures"],
+    "report": ["results/report.html", "results/tables.tex"],
+    "mocks": ["work/mocks/{name}.npz"],
+    "calibration": ["results/calibration/calibration.json", "results/calibration"],
+}
+"""The files and folders that each kind of job writes. The first is `Job.output`, by which the
+job's rule is recognised."""
 
 
 def draft_plan(config: Config, folder: Path, conda: bool = False) -> Plan:
@@ -79,9 +51,10 @@ def draft_plan(config: Config, folder: Path, conda: bool = False) -> Plan:
     problems += find_problems(config, events)
     planner = Planner(config, folder, conda)
     planner.add("cosmology", "table", planner.dump(config, "cosmology"), [])
+    mirror = Mirror(config.mirror, events or [])
     for event in planner.used(events or []):
         with collecting(problems, f"{event.name}: "):
-            planner.add_event(event)
+            planner.add_event(event, mirror)
     if problems or events is None:
         raise InputError(*problems)
 
@@ -94,10 +67,15 @@ def draft_plan(config: Config, folder: Path, conda: bool = False) -> Plan:
 
 
 class Planner:
+    """Adds jobs to a plan, each after those that it needs."""
+
     def __init__(self, config: Config, folder: Path, conda: bool) -> None:
-        self.config, self.files, self.conda = config, Checksums(folder), conda
+        self.config, self.folder, self.conda = config, folder.resolve(), conda
         self.plan = Plan()
         self.stamps = self.plan.stamps
+        self._checksums, self._fingerprints = checksums(folder), Fingerprints(config.max_redshift)
+        self._places: dict[str, str] = {}
+        self._mirrors: dict[str, str] = {}
 
     @property
     def cosmology(self) -> Stamp:
@@ -105,24 +83,27 @@ class Planner:
 
     @property
     def selections(self) -> list[str]:
-        """Those that some analysis uses."""
+        """The names of the selections that some analysis uses."""
         return sorted({analysis.selection for analysis in self.config.analyses.values()})
 
     def used(self, events: list[Event]) -> list[Event]:
-        """Those that some analysis holds."""
+        """The events that some analysis holds."""
         held = {e for analysis in self.config.analyses.values() for e in members(analysis, events)}
         return [event for event in events if event in held]
 
-    def add(self, kind: str, name: str, settings: dict[str, Any], needs: list[Stamp]) -> Stamp:
+    def add(self, kind: str, name: str, settings: dict[str, Any], needs: Iterable[Stamp]) -> Stamp:
+        """Plan one job. `steps/<kind>.py` can read only these settings and these jobs' outputs."""
         digests: dict[str, dict[str, str]] = {}
         for other in needs:
             digests.setdefault(other.kind, {})[other.name] = other.digest
         code = code_versions(kind, self.conda)
         if not self.conda:
-            code = code | model_libraries(self.files.models(settings))
-        return self._enter(Stamp(kind, name, settings, code, digests))
+            places = (self._places[entry_key(each["file"])] for each in all_own_models(settings))
+            code |= model_libraries(self.folder / place for place in places)
+        return self.plan.enter(Stamp(kind, name, settings, code, digests, _outputs(kind, name)))
 
     def add_calibration(self) -> None:
+        """Plan the batches of mock catalogs, and the job that scores them."""
         calibration = self.config.calibration
         shared = self.dump(self.config, "seed", "max_redshift")
         shared["calibration"] = self.dump(calibration, exclude={"catalogs", "batch"})
@@ -135,23 +116,35 @@ class Planner:
 
     def adopt(self, kind: str, name: str, output: Path) -> None:
         """Plan a job whose output was made elsewhere."""
-        self._enter(Stamp(kind, name, {"adopted": self.files.identify(output)}, {}, {}))
+        settings = {"adopted": self.identify(output)}
+        self.plan.enter(Stamp(kind, name, settings, {}, {}, _outputs(kind, name)))
 
-    def _enter(self, stamp: Stamp) -> Stamp:
-        needs = {kind: list(names) for kind, names in stamp.needs.items()}
-        self.plan.needs.setdefault(stamp.kind, {})[stamp.name] = needs
-        self.stamps[stamp.kind, stamp.name] = stamp
-        return stamp
+    def identify(self, path: Path) -> Entry:
+        """The entry that stands for one of the user's files in a stamp."""
+        try:
+            entry = {"name": path.name, "sha256": self._checksums.of(path)}
+        except OSError as error:
+            raise InputError(f"{path}: {error.strerror}; check the path.") from None
+        inside = path.is_relative_to(self.folder)  # then it moves with the project
+        self._places[entry_key(entry)] = str(path.relative_to(self.folder) if inside else path)
+        return entry
 
     def dump(self, settings: Settings, *keys: str, exclude: Any = None) -> dict[str, Any]:
-        """Settings as plain data, with checksums in place of files."""
-        context = {"identify": self.files.identify}
-        return settings.model_dump(
-            mode="json", include=set(keys) or None, exclude=exclude, context=context
-        )
+        """Settings as plain data, with entries in place of files. `keys` selects some of them."""
+        options: dict[str, Any] = {"mode": "json", "include": set(keys) or None, "exclude": exclude}
+        plain = settings.model_dump(**options, context={"identify": self.identify})
+        if models := all_own_models(plain):
+            located = settings.model_dump(**options)
+            values = self._fingerprints.of(located)
+            for model, found, value in zip(models, all_own_models(located), values, strict=True):
+                # Equal files in two folders may read different tables, so each keeps its own place.
+                place = self._places[entry_key(self.identify(Path(found["file"])))]
+                model["file"]["computes"] = value
+                self._places[entry_key(model["file"])] = place
+        return plain
 
-    def add_event(self, event: Event) -> None:
-        """Fetching and reweighting, which know nothing of p_astro, catalogs or notes."""
+    def add_event(self, event: Event, mirror: Mirror) -> None:
+        """Plan an event's download and reweighting, which ignore its p_astro, catalog and notes."""
         config, name, needs = self.config, layout.slug(event.name), [self.cosmology]
         source = {
             "name": event.name,
@@ -168,9 +161,9 @@ class Planner:
         if config.samples == "summary":
             if not (summary := layout.SUMMARIES / f"{event.name}.json").is_file():
                 raise InputError("it has no embedded summary; use `--config samples=released`.")
-            settings["summary"] = self.files.identify(summary)
+            settings["summary"] = self.identify(summary)
         elif not event.is_remote:
-            file = self.files.identify(event.local_path(config.events).resolve())
+            file = self.identify(event.local_path(config.events).resolve())
             if event.sha256 not in (None, file["sha256"]):
                 raise InputError(
                     f"{event.source} has the sha256 checksum {file['sha256']}, but the event table "
@@ -179,27 +172,28 @@ class Planner:
             settings |= {"file": file, "event": row | {"source": event.file_name, "sha256": None}}
         else:
             fetch = {"event": source}
-            # With no checksum to pin it, a mirrored file counts by its content.
-            mirrored = config.mirror and config.mirror / event.file_name
-            if not (event.sha256 or event.md5) and mirrored and mirrored.is_file():
-                fetch["event"] = source | {"sha256": self.files.identify(mirrored)["sha256"]}
+            if mirrored := mirror.find(event):
+                self._mirrors[event.name] = str(mirrored.parent)
+                if not (event.sha256 or event.md5):  # nothing else pins the file's content
+                    fetch["event"] = source | {"sha256": self.identify(mirrored)["sha256"]}
             needs.append(self.add("fetch", name, fetch, []))
         self.add("reweight", name, settings, needs)
 
     def add_selection(self, name: str, selection: Selection) -> None:
+        """Plan the job that gathers a selection's injections, and any that simulate them."""
         settings, needs = {"selection": self.dump(selection)}, [self.cosmology]
         if selection.simulate:
             simulation = {"simulation": settings["selection"]["simulate"]}
             table = self.add("snr", name, simulation, [])
             shared = simulation | self.dump(self.config, "seed", "max_redshift")
-            needs = [
+            needs += [
                 self.add("shard", f"{name}.{i}", shared | {"shard": i}, [self.cosmology, table])
                 for i in range(selection.simulate.shards)
             ]
         self.add("selection", name, settings, needs)
 
     def add_results(self, events: list[Event]) -> None:
-        """Every job that follows from the prepared events and selections."""
+        """Plan every job that follows from the prepared events and selections."""
         analyses = self.config.analyses
         updates = [
             self._add_analysis(name, each, members(each, events)) for name, each in analyses.items()
@@ -208,6 +202,7 @@ class Planner:
         self.add("report", "all", figures.settings, [*updates, figures])
 
     def _add_analysis(self, name: str, analysis: AnalysisSettings, events: list[Event]) -> Stamp:
+        """Plan an analysis's fit and refits, and return the job that writes its results."""
         fit = self._add_fit(name, analysis, events)
         refits = {
             left: self._add_fit(
@@ -240,6 +235,7 @@ class Planner:
         )
 
     def record(self, events: list[Event]) -> None:
+        """Note the whole configuration and the events in use, for an archive."""
         unused = set(self.config.selections) - set(self.selections)
         left_out = {"events": True, "mirror": True, "selections": unused}
         self.plan.project = {
@@ -249,11 +245,14 @@ class Planner:
 
     def finish(self) -> Plan:
         self.plan.surroundings = {
-            "files": self.files.places,
-            "mirror": self.config.mirror and str(self.config.mirror),
+            "files": self._places,
+            "mirrors": self._mirrors,
             "checkpoint_seconds": self.config.checkpoint_seconds,
             "conda": self.conda,
             "source": source_digest(),
         }
-        self.files.save()
         return self.plan
+
+
+def _outputs(kind: str, name: str) -> list[str]:
+    return [pattern.format(name=name) for pattern in OUTPUTS[kind]]

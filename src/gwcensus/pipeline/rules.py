@@ -13,15 +13,18 @@ from snakemake.io import ancient
 from snakemake.settings.types import DeploymentMethod
 
 import gwcensus
-from gwcensus.config.project import Config, load_config
+from gwcensus.config.project import load_config
 from gwcensus.errors import InputError
 from gwcensus.files import replacing, write_text
 from gwcensus.pipeline import layout, takeover
 from gwcensus.pipeline.archive.reproduce import draft_reproduction
+from gwcensus.pipeline.checksums import checksums
+from gwcensus.pipeline.configfile import PAPER, find_configfile
 from gwcensus.pipeline.cores import ranks_each
 from gwcensus.pipeline.forcing import forced_jobs
+from gwcensus.pipeline.graph import Key, Plan
 from gwcensus.pipeline.job import Job
-from gwcensus.pipeline.plan import Key, Plan, draft_plan
+from gwcensus.pipeline.plan import OUTPUTS, draft_plan
 
 CONFIGFILE_VARIABLE = "GWCENSUS_CONFIGFILE"
 """How `gwcensus run` names its configuration, which Snakemake would otherwise parse first."""
@@ -38,27 +41,30 @@ RUN_MPI = (
 )
 
 
-def _configure(workflow: Any, folder: Path) -> Config:
-    default = next(p for root in (folder, layout.ROOT) if (p := root / layout.CONFIG).exists())
+def _draft(workflow: Any, folder: Path, conda: bool) -> Plan:
+    """The plan for the configuration that the command line or a parent workflow has chosen."""
     if workflow.modifier.parent_modifier:  # a module: the command line belongs to its parent
-        settings = dict(workflow.modifier.globals["config"])
-        path = settings.pop("configfile", None if "analyses" in settings else default)
-        return load_config(path and Path(path).absolute(), settings, Path())
-    files = [
-        *workflow.config_settings.configfiles,
-        *filter(None, [os.environ.get(CONFIGFILE_VARIABLE)]),
-    ]
+        overrides, typed_in = dict(workflow.modifier.globals["config"]), Path()
+        files = list(filter(None, [overrides.pop("configfile", None)]))
+        needs_file = "analyses" not in overrides
+    else:
+        overrides = dict(workflow.config_settings.config)
+        typed_in, needs_file = Path(os.environ.get(ORIGIN_VARIABLE, ".")), True
+        named = os.environ.get(CONFIGFILE_VARIABLE)
+        files = [*workflow.config_settings.configfiles, *filter(None, [named])]
     if len(files) > 1:
         raise InputError("give one --configfile: configurations are never merged.")
-    if (
-        not files
-        and (folder / layout.REPRODUCED).exists()
-        and not (folder / layout.CONFIG).exists()
-    ):
-        raise InputError("this folder holds a reproduction; carry on with `gwcensus reproduce`.")
-    path = Path(files[0] if files else default).absolute()
-    origin = Path(os.environ.get(ORIGIN_VARIABLE, "."))
-    return load_config(path, dict(workflow.config_settings.config), origin)
+    path = Path(files[0]).absolute() if files else None
+    if needs_file and not path:
+        path = find_configfile(folder, overrides)
+        if path != folder.absolute() / layout.CONFIG and path == PAPER:
+            notice = (
+                f"{folder.absolute()} has no {layout.CONFIG}, so these are the paper's analyses."
+            )
+            print(notice, file=sys.stderr)
+    plan = draft_plan(load_config(path, overrides, typed_in), folder, conda)
+    plan.surroundings["paper"] = path == PAPER
+    return plan
 
 
 def _lend_package(site: Path) -> None:
@@ -89,7 +95,7 @@ class Jobs:
             elif os.environ.get(REPRODUCE_VARIABLE):
                 self._plan = draft_reproduction(folder, self._conda)
             else:
-                self._plan = draft_plan(_configure(workflow, folder), folder, self._conda)
+                self._plan = _draft(workflow, folder, self._conda)
         except InputError as error:
             sys.exit(str(error))
 
@@ -127,7 +133,14 @@ class Jobs:
     def _current(self) -> set[Key]:
         """As the run begins."""
         stamps = self._plan.stamps
-        return {key for key in stamps if Job(self._folder, stamps[key]).is_current} - self._forced
+        current = {key for key in stamps if Job(self._folder, stamps[key]).is_current}
+        if stamps:
+            checksums(self._folder).save()
+        return current - self._forced
+
+    def stop_on_signals(self) -> None:
+        if self._workflow.is_main_process:
+            takeover.stop_on_signals(self._folder)
 
     @cached_property
     def _unsettled(self) -> set[Key]:
@@ -144,7 +157,7 @@ class Jobs:
 
     def outputs(self, *kinds: str) -> list[str]:
         """The outputs of all jobs of these kinds."""
-        return [layout.OUTPUTS[kind].format(name=n) for kind in kinds for n in self.names(kind)]
+        return [OUTPUTS[kind][0].format(name=n) for kind in kinds for n in self.names(kind)]
 
     def names(self, kind: str) -> list[str]:
         return list(self._plan.needs.get(kind, ()))
@@ -163,7 +176,7 @@ class Jobs:
             mark = ancient if current else str  # the receipt outranks time stamps
             return {"stamp": mark(stamp)} | {
                 f"{k}_outputs": [
-                    mark(layout.OUTPUTS[k].format(name=n))
+                    mark(OUTPUTS[k][0].format(name=n))
                     for n in names
                     # Behind an ancient input that is made again, Snakemake overlooks missing files.
                     if not (current and (k, n) in self._unsettled)

@@ -4,6 +4,7 @@ import atexit
 import fcntl
 import os
 import shutil
+import signal
 import sys
 import threading
 import time
@@ -53,15 +54,35 @@ def claim(folder: Path) -> BinaryIO:
     return held
 
 
+def stop_on_signals(folder: Path) -> None:
+    """From now on, let SIGTERM or SIGINT to this process end its jobs, as Ctrl-C does.
+
+    Snakemake alone would wait for them, and a fit may take hours. Checkpoints are kept.
+    """
+    import psutil  # only the main process needs it
+
+    def stop(*_: object) -> None:
+        write_text(folder / OWNER, "nobody")  # ends any job that is just starting
+        for child in psutil.Process().children(recursive=True):
+            with suppress(psutil.NoSuchProcess):
+                child.terminate()
+        raise KeyboardInterrupt  # on which Snakemake cancels its jobs on a cluster
+
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, stop)
+
+
 def exit_if_replaced(folder: Path) -> None:
     """End this job if it belongs to a run that another has since replaced."""
     with suppress(OSError):  # a network file system may miss a file just as it is replaced
-        if os.environ.get(RUN_VARIABLE) not in (None, (folder / OWNER).read_text()):
+        if os.environ.get(RUN_VARIABLE) not in (None, (folder / OWNER).read_text("latin-1")):
             print("A newer run has taken over this folder.", file=sys.stderr, flush=True)
             os._exit(1)
 
 
 def watch_owner(folder: Path) -> None:
+    """Keep checking in the background that this job's run still owns the folder."""
+
     def watch() -> None:
         while True:
             exit_if_replaced(folder)
@@ -82,7 +103,7 @@ def retire(folder: Path, stamps: list[Stamp], forced: list[Stamp]) -> Path | Non
 
     # Any analysis's folder has a summary.json, also if it was since renamed or removed.
     found = {path.parent for path in folder.glob("results/*/summary.json")}
-    found |= {path for job in stale for path in job.results} | {folder / "results/calibration"}
+    found |= {path for job in stale for path in job.results}
     moved = _set_aside(folder, found - {path for job in current for path in job.results})
 
     for job in stale:
@@ -96,13 +117,14 @@ def retire(folder: Path, stamps: list[Stamp], forced: list[Stamp]) -> Path | Non
 
 
 def _set_aside(folder: Path, paths: set[Path]) -> Path | None:
+    """Move results into a new folder of outdated/, and return it if there were any."""
     name = time.strftime("%Y-%m-%dT%H-%M-%S")
     while (target := folder / layout.OUTDATED / name).exists():
         name += "+"
-    for path in filter(Path.exists, paths):
+    for path in filter(Path.exists, sorted(paths)):  # a folder goes before the files in it
         if path.is_dir() and all(each.is_dir() for each in path.rglob("*")):
             shutil.rmtree(path)  # as a job that failed leaves it
         else:
-            (target / "results").mkdir(parents=True, exist_ok=True)
-            shutil.move(path, target / "results")
+            (place := target / path.relative_to(folder)).parent.mkdir(parents=True, exist_ok=True)
+            shutil.move(path, place)
     return target if target.exists() else None

@@ -5,13 +5,13 @@ import platform
 import re
 import sys
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, partial
 from importlib.metadata import packages_distributions, version
 from pathlib import Path
 
 from gwcensus.errors import InputError
 from gwcensus.pipeline import layout
-from gwcensus.pipeline.imports import model_reach, module_files, reach
+from gwcensus.pipeline.imports import module_files, reach
 
 _SOURCE = Path(__file__).parents[2]
 
@@ -26,11 +26,17 @@ _CONDA_NAMES = {
 }
 
 
+_UNCOUNTED = {"gwcensus/__init__.py", "gwcensus/pipeline/fingerprints.py"}
+"""Files that decide no result, and whose imports would tie every job to most of the package."""
+
+_distributions = cache(packages_distributions)
+
+
 @cache
 def _own_files(module: str) -> set[Path]:
-    # The package's top file only offers names to users, and would reach everything.
-    inside = module.startswith("gwcensus.")
-    return module_files(module, _SOURCE) - {_SOURCE / "gwcensus/__init__.py"} if inside else set()
+    """The package's files that importing a module runs; none for another package's module."""
+    files = module_files(module, _SOURCE) if module.startswith("gwcensus.") else set()
+    return files - {_SOURCE / name for name in _UNCOUNTED}
 
 
 def _digest(files: Iterable[Path]) -> str:
@@ -53,11 +59,12 @@ def installed(library: str) -> str:
 
 @cache
 def _pinned() -> dict[str, str]:
+    """The versions that the conda environment pins, by conda's names."""
     return dict(re.findall(r"- (\S+) ==(\S+)", layout.CONDA_ENVIRONMENT.read_text()))
 
 
 def code_versions(kind: str, conda: bool = False) -> dict[str, str]:
-    """What one kind of job will run: here, or in the conda environment, which pins it."""
+    """The versions of the code that one kind of job runs, here or in the conda environment."""
     digest, libraries = _step(kind)
     if conda:
         names = [_CONDA_NAMES.get(name, name) for name in libraries]
@@ -66,7 +73,7 @@ def code_versions(kind: str, conda: bool = False) -> dict[str, str]:
 
 
 def source_digest() -> str:
-    """Of the whole package, which a job checks far sooner than it could follow its imports."""
+    """A digest of the whole package, which a job checks far sooner than its own imports."""
     package = _SOURCE / "gwcensus"
     return _digest([*package.rglob("*.py"), *package.rglob("templates/*")])
 
@@ -88,10 +95,11 @@ def check_running(code: dict[str, str], source: str, conda: bool) -> None:
 
 
 def model_libraries(models: Iterable[Path]) -> dict[str, str]:
-    """The versions of the installed libraries that the user's models import."""
-    names = {name for model in models for name in model_reach(model)[1]}
+    """The versions of the installed libraries that model files and their neighbours import."""
+    found = (reach(model, partial(module_files, root=model.parent)) for model in models)
+    names = {name for _, packages in found for name in packages}
     names -= {"gwcensus", *sys.stdlib_module_names}
-    libraries = (LIBRARIES.get(name) or packages_distributions().get(name, ()) for name in names)
+    libraries = (LIBRARIES.get(name) or _distributions().get(name, ()) for name in names)
     return {library: installed(library) for each in libraries for library in each}
 
 

@@ -1,8 +1,8 @@
 """What goes into the archive of a finished run."""
 
 import csv
-import hashlib
 import io
+from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -12,13 +12,16 @@ import yaml
 
 from gwcensus.catalog.event import COLUMNS, Event
 from gwcensus.errors import InputError
+from gwcensus.files import checksum
 from gwcensus.pipeline import layout, takeover
 from gwcensus.pipeline.archive import format as form
-from gwcensus.pipeline.job import Job, file_key, planned, with_files
-from gwcensus.pipeline.plan import Plan
+from gwcensus.pipeline.archive.models import pack_models
+from gwcensus.pipeline.graph import Plan
+from gwcensus.pipeline.job import Job, planned
+from gwcensus.pipeline.user_files import Entry, with_files
 from gwcensus.results.format import by_credit, notice, read_summary, to_json
 
-Members = dict[str, Path | str]
+Members = dict[str, Path | str | bytes]
 
 README = """\
 # A gwcensus run
@@ -31,7 +34,7 @@ Open `results/report.html` for the findings. {notice}
 | `results/` | Posteriors, tables and figures of: {analyses} |
 | `config.yaml`, `events.csv` | Every setting and event. Data files are named, not included |
 | `inputs/` | The reweighted event samples and found injections that the analyses read |
-| `models/` | The author's own population models, if any |
+| `models/` | The author's own population models, if any, and the files that they read |
 | `archive.json` | Format version, seeds, software, machines, data credits and checksums |
 | `{lock}` | The environment that this gwcensus pins; `archive.json` has the versions that ran |
 | `SHA256SUMS` | Checksums, for `sha256sum -c SHA256SUMS` |
@@ -46,35 +49,35 @@ To repeat the analyses from `inputs/`, with no network, and compare:
 """
 
 
-def write_archive(folder: Path, path: Path) -> None:
-    """Pack a folder's last run, as that run was configured."""
+def write_archive(folder: Path, path: Path, include: Sequence[Path] = ()) -> None:
+    """Pack a folder's last run, as that run was configured.
+
+    `include` names files or folders that the user's models read, and that cannot be seen to.
+    """
     analyses = planned(folder, "update")
     with takeover.lock(folder):
-        members = _members(folder, analyses)
+        members = _members(folder, analyses, include)
         try:
             form.pack(path, members)
         except OSError as error:
             raise InputError(f"{path}: {error.strerror}; choose another place.") from None
 
 
-def _members(folder: Path, analyses: list[str]) -> Members:
+def _members(folder: Path, analyses: list[str], include: Sequence[Path]) -> Members:
     plan = Plan.load(folder)
-    jobs = {
-        kind: [Job.load(folder, kind, name) for name in planned(folder, kind)]
-        for kind in (*form.INPUTS, "sample", *layout.RESULTS)
-    }
-    jobs["calibration"] = [job for job in jobs["calibration"] if job.is_current]
-    if unfinished := [job for each in jobs.values() for job in each if not job.is_current]:
-        raise InputError(
-            f"{unfinished[0].output} is out of date, or a file that goes with it is missing; "
-            "finish the run before packing it."
-        )
     if not plan.project:
         raise InputError(f"{folder} holds a reproduction; share the archive that it came from.")
+    members = _outputs(folder, plan)
+    locate = Job.load(folder, "update", analyses[0]).locate
+    settings, models = pack_models(folder, plan.project["config"], locate, include)
+    members |= models
+    left_out: dict[str, str] = {}
 
-    members = _outputs(folder, jobs)
-    files = _UserFiles(jobs["report"][0], members)
-    config = {"events": form.EVENTS} | with_files(plan.project["config"], files.add)
+    def leave_out(entry: Entry) -> str:
+        return left_out.setdefault(entry["sha256"], entry["name"])
+
+    config = {"events": form.EVENTS} | with_files(settings, leave_out)
+    reweighted = [Job.load(folder, "reweight", name) for name in planned(folder, "reweight")]
     abouts = [read_summary(folder, name)["about"] for name in analyses]
     events = {name: info for about in abouts for name, info in about["events"].items()}
     lock = layout.CONDA_ENVIRONMENT if plan.surroundings["conda"] else layout.LOCK
@@ -82,12 +85,10 @@ def _members(folder: Path, analyses: list[str]) -> Members:
         "format_version": form.FORMAT_VERSION,
         "gwcensus": version("gwcensus"),
         "seed": config["seed"],
-        "event_seeds": {
-            job.settings["event"]["name"]: job.settings["seed"] for job in jobs["reweight"]
-        },
+        "event_seeds": {job.settings["event"]["name"]: job.settings["seed"] for job in reweighted},
         "jobs": describe_jobs(folder),
         "credits": {name: info.get("credit") for name, info in events.items()},
-        "files_not_included": files.left_out,
+        "files_not_included": left_out,
     }
     return members | {
         form.RECORD: to_json(record),
@@ -100,7 +101,7 @@ def _members(folder: Path, analyses: list[str]) -> Members:
             notice=notice(config["samples"]),
             analyses=", ".join(analyses),
             lock=lock.name,
-            flag=" --run-models" * any(name.startswith("models/") for name in members),
+            flag=" --run-models" * bool(models),
             credits="\n".join(
                 f"- {by} ({', '.join(names)})" for by, names in by_credit(events).items()
             ),
@@ -117,43 +118,22 @@ def describe_jobs(folder: Path) -> dict[str, Any]:
     }
 
 
-def _outputs(folder: Path, jobs: dict[str, list[Job]]) -> Members:
+def _outputs(folder: Path, plan: Plan) -> Members:
+    """The run's prepared inputs and its results, once every file is known to be sound."""
+    prepared = [
+        Job.load(folder, kind, name) for kind in form.INPUTS for name in planned(folder, kind)
+    ]
+    # A calibration is packed if there is one, but a run is finished without it.
+    jobs = plan.result_jobs(folder)
+    results = [job for job in jobs if job.stamp.kind != "calibration" or job.output.exists()]
+    for job in (*prepared, *results):
+        # Every byte is read again, since a failing disk changes no time stamp.
+        if fault := job.fault(checksum):
+            raise InputError(f"{fault}; finish the run with `gwcensus run` before packing it.")
     members: Members = {
-        pattern.format(name=job.stamp.name): job.output
-        for kind, pattern in form.INPUTS.items()
-        for job in jobs[kind]
+        form.INPUTS[job.stamp.kind].format(name=job.stamp.name): job.output for job in prepared
     }
-    tops = (top for kind in layout.RESULTS for job in jobs[kind] for top in job.results)
-    for path in (path for top in tops for path in (top, *top.rglob("*"))):
-        if path.is_file() and not path.name.startswith("."):
-            members[path.relative_to(folder).as_posix()] = path
-    return members
-
-
-class _UserFiles:
-    """Names the user's files without their folders. Models are packed, and data is not."""
-
-    def __init__(self, job: Job, members: Members) -> None:
-        self.job, self.members = job, members
-        self.left_out: dict[str, str] = {}
-        """By checksum, a file's name."""
-
-    def add(self, file: dict[str, Any]) -> str:
-        if not file["name"].endswith(".py"):
-            self.left_out[file["sha256"]] = file["name"]
-            return str(file["name"])
-        model = self.job.locate(file)
-        home = f"models/{hashlib.sha256(file_key(file).encode()).hexdigest()[:8]}"
-        for name in (model.name, *file.get("uses", ())):
-            path = model.parent / name
-            private = (str(each).encode() + b"/" for each in (Path.home(), model.parent.resolve()))
-            if name.startswith("..") or any(text in path.read_bytes() for text in private):
-                raise InputError(
-                    f"{path} would tie the archive to this machine. Keep what {model.name} uses "
-                    "beside it, name it relative to `__file__`, and run again."
-                )
-            self.members[f"{home}/{name}"] = path
-        return f"{home}/{model.name}"
+    return members | {name: folder / name for job in results for name in job.receipt.files}
 
 
 def _table(events: list[Event], infos: dict[str, Any]) -> str:

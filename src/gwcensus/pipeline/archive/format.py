@@ -24,12 +24,13 @@ INPUTS = {
 """By kind of job, where its output is kept."""
 
 
-def pack(path: Path, members: Mapping[str, Path | str]) -> None:
-    """Write files and texts by name, with no dates or owners, and then their manifest."""
+def pack(path: Path, members: Mapping[str, Path | str | bytes]) -> None:
+    """Write files, texts and bytes by name, with no dates or owners, and then their manifest."""
     manifest = ""
     with replacing(path) as partial, zipfile.ZipFile(partial, "w") as file:
         for name, each in sorted(members.items()):
-            content = each.read_bytes() if isinstance(each, Path) else each.encode()
+            content = each.read_bytes() if isinstance(each, Path) else each
+            content = content.encode() if isinstance(content, str) else content
             _add(file, name, content)
             manifest += f"{hashlib.sha256(content).hexdigest()}  {name}\n"
         _add(file, MANIFEST, manifest.encode())
@@ -80,6 +81,7 @@ def _escapes(member: zipfile.ZipInfo) -> bool:
 
 
 def _verify(file: zipfile.ZipFile) -> None:
+    """Raise ValueError unless the members are exactly those that the manifest lists."""
     lines = (line.split("  ", 1) for line in file.read(MANIFEST).decode().splitlines())
     expected = {name: digest for digest, name in lines}
     for member in file.infolist():

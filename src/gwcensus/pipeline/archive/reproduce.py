@@ -11,8 +11,9 @@ from gwcensus.errors import InputError
 from gwcensus.files import checksum, replacing, write_text
 from gwcensus.pipeline import layout, takeover
 from gwcensus.pipeline.archive import format as form
+from gwcensus.pipeline.graph import Plan
 from gwcensus.pipeline.job import Job
-from gwcensus.pipeline.plan import Plan, Planner
+from gwcensus.pipeline.plan import Planner
 
 
 def set_up(archive: Path, folder: Path, run_models: bool) -> dict[str, Any]:
@@ -24,7 +25,7 @@ def set_up(archive: Path, folder: Path, run_models: bool) -> dict[str, Any]:
     if not archive.is_file():
         raise InputError(f"there is no file {archive}; check the archive's path.")
     digest = checksum(archive)
-    resuming = origin.is_file() and origin.read_text() == digest
+    resuming = origin.is_file() and origin.read_bytes() == digest.encode()
     if not resuming and folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder} is not empty; give a new folder with -d.")
     if resuming:
@@ -88,7 +89,7 @@ def _event(row: dict[str, str]) -> Event:
 
 
 def _models(config: Config, unpacked: Path) -> list[str]:
-    """The files that the analyses would run."""
+    """The model files that the analyses would run, relative to the unpacked archive."""
     files: list[Path] = []
     config.model_dump(include={"analyses", "classes"}, context={"identify": files.append})
     home = unpacked.resolve()

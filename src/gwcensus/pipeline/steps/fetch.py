@@ -10,7 +10,8 @@ from gwcensus.pipeline.job import Job
 
 
 def fetched(job: Job, event: Event) -> Path:
-    mirror = job.surroundings["mirror"]
+    """An event's file, from the mirror folder that the plan chose for it or else from the cache."""
+    mirror = job.surroundings["mirrors"].get(event.name)
     return fetch(event, mirror and Path(mirror))
 
 
