@@ -9,13 +9,13 @@ if TYPE_CHECKING:
     from gwcensus.pipeline.analysis import Analysis
     from gwcensus.pipeline.scoring import score
     from gwcensus.population.model import model
-    from gwcensus.results.result import Result
+    from gwcensus.result import Result
 
 __all__ = ["Analysis", "InputError", "Result", "model", "score"]
 
 _HOMES = {
     "Analysis": "pipeline.analysis",
-    "Result": "results.result",
+    "Result": "result",
     "model": "population.model",
     "score": "pipeline.scoring",
 }

@@ -38,18 +38,22 @@ def write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
 
 
 def open_hdf5(path: Path, mode: str = "r") -> Any:
-    """Open an HDF5 file without locks, which many cluster file systems lack."""
+    """Open an HDF5 file without locks, which many cluster file systems lack.
+
+    HDF5 refuses a file that the process already has open with locks, as a notebook may. It
+    compares only files of the same driver, so reading uses another than h5py's default.
+    """
     import h5py  # slow to import, and planning a run does not need it
 
-    return h5py.File(path, mode, locking=False)
+    return h5py.File(path, mode, locking=False, driver="stdio" if mode == "r" else None)
 
 
 def checksum(path: Path, algorithm: str = "sha256") -> str:
-    """Hexadecimal digest of a file's content."""
+    """The hexadecimal digest of a file's content."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, algorithm).hexdigest()
 
 
 def cache_folder() -> Path:
-    """Where downloads and compiled code are kept, shared by all of a user's projects."""
+    """The folder where downloads and compiled code are kept for all of a user's projects."""
     return Path(os.environ.get("GWCENSUS_CACHE") or platformdirs.user_cache_dir("gwcensus"))

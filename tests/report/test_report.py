@@ -115,7 +115,7 @@ def test_contrasts(results, tmp_path):
     sentence = headlines.contrast(*results)
     assert "every event taken as real" in sentence
     assert re.search(r"rises from (2\.9|3\.0)\d to (3\.9|4\.0)\d", sentence)
-    assert "no median moves" in headlines.contrast(results[0], results[0])
+    assert "no median that they share moves" in headlines.contrast(results[0], results[0])
     events = dict.fromkeys([ODD, "b", "c"], (1.0, 1.0))
     larger = make(tmp_path, "larger", events=events, marginal_events=False)
     pairs = contrasts.pairs([*results, larger])

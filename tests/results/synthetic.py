@@ -1,13 +1,15 @@
 """Made-up findings, so that outputs are tested without sampling."""
 
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
 
-from gwcensus.results.result import Result
+from gwcensus.result import Result
 from gwcensus.results.store import write_results
-from gwcensus.samplers.nested import Posterior
+from gwcensus.samplers.posterior import Posterior
 from gwcensus.sources.samples import with_derived
+from gwcensus.updates.effective_prior import EffectivePrior
 from gwcensus.updates.findings import Findings
 from gwcensus.updates.predictive import Check
 from gwcensus.updates.spectra import Spectrum
@@ -50,12 +52,14 @@ def _findings(rng, names, values, events, withheld, reliable, draws):
     updated = np.array([after for _, after in events.values()])
     p_astro = {f"p_astro{end}": updated for end in ("", "_q05", "_q95", "_flat")}
     p_astro |= {"p_astro_log_flat": updated * np.nan, "p_astro_eq42": updated}
+    p_astro["p_astro_eq40"] = updated**2
     made = {name: _event(rng, names, name in withheld, draws) for name in events}
     ranges = {"mass_1": (10, 50), "mass_ratio": (0, 1), "a_1": (0, 1), "redshift": (0, 1)}
     flat = {
         name: Spectrum(np.linspace(low, high, 11), np.full((few, 11), 1 / (high - low)))
         for name, (low, high) in ranges.items()
     }
+    flat["redshift"] = Spectrum(flat["redshift"].positions, np.ones((size, 11)))
     curves = np.sort(rng.random((2, few, 11)))
     split = rng.random((size, len(events) + 1))
     monte_carlo = {"reliable": reliable, "verdict": "Small." if reliable else "Too few injections."}
@@ -68,7 +72,8 @@ def _findings(rng, names, values, events, withheld, reliable, draws):
         event_samples={name: posteriors for name, (_, posteriors) in made.items()},
         spectra=flat,
         checks={"mass_1": Check(flat["mass_1"].positions, *curves, 0.4)},
-        monte_carlo=monte_carlo | {"precision_from_selection": 0.03},
+        monte_carlo=monte_carlo | {"precision_from_selection": 0.03, "log_evidence_error": 0.24},
+        prior=EffectivePrior(np.linspace([0] * len(names), 10, 101), 1.0, [], [], []),
         sensitivity=[
             {"variation": "snr_threshold 9", "quantity": quantity, "baseline": 0.5, "value": 0.6}
             | {"shift_sd": shift, "effective_samples": 900}
@@ -82,17 +87,25 @@ def _findings(rng, names, values, events, withheld, reliable, draws):
     )
 
 
-def make(
-    project, analysis="demo", *, events=EVENTS, samples="released", priors=PRIORS, withheld=(),
-    bounds=(), reliable=True, size=1200, draws=400, shift=0.0, **settings,
-):  # fmt: skip
+def make(project, analysis="demo", **options):
     """Write an analysis's result files, and load them."""
+    write_results(project / "results" / analysis, *parts(analysis, **options))
+    return Result.load(project, analysis)
+
+
+def parts(
+    analysis="demo", *, events=EVENTS, samples="released", priors=PRIORS, withheld=(),
+    bounds=(), reliable=True, size=1200, draws=400, shift=0.0, models=(), p_value=0.4, prior=(),
+    diagnostics=(), **settings,
+):  # fmt: skip
+    """The findings, the posterior and the description from which a result is made."""
     rng, names = np.random.default_rng(1), tuple(priors)
     values = rng.normal(3 + shift, 0.5, (size, len(names)))
     steps = np.linspace(0.1, 8, 30)
     trace = np.column_stack([-steps, -1 / steps, np.full(30, 1 / 30)])
-    posterior = Posterior(names, values, 12.3, 0.1, {"effective_samples": size}, trace)
-    models = {"mass": "power_law_peak", "spin": "beta_tilt", "redshift": "power_law"}
+    diagnostics = {"effective_samples": size} | dict(diagnostics)
+    posterior = Posterior(names, values, 12.3, 0.1, diagnostics, trace)
+    models = {"mass": "power_law_peak", "spin": "beta_tilt", "redshift": "power_law"} | dict(models)
     defaults = {"population": models, "reference": "flat", "rate_prior": "jeffreys"}
     defaults |= {"max_variance": 1.0, "marginal_events": True, "snr_threshold": None}
     defaults |= {"constraints": [], "sampler": {"nlive": 100}, "bias_correction": False}
@@ -117,5 +130,6 @@ def make(
         "notes": ["The data are made up."],
     }
     findings = _findings(rng, names, values, events, withheld, reliable, draws)
-    write_results(project / "results" / analysis, findings, posterior, about)
-    return Result.load(project, analysis)
+    checks = {name: check._replace(p_value=p_value) for name, check in findings.checks.items()}
+    prior = findings.prior._replace(**dict(prior))
+    return replace(findings, checks=checks, prior=prior), posterior, about

@@ -80,6 +80,7 @@ def test_every_file_says_whether_summaries_were_used(tmp_path, samples):
         ({"bounds": ["certain"]}, "taken as 1, for certain"),
         ({"withheld": ["marginal"]}, "`refit`"),
         ({"size": 200}, "only 200 effective samples"),
+        ({"p_value": 0.02}, "fails for mass_1 (p = 0.02)"),
     ],
 )
 def test_warnings(tmp_path, options, words):

@@ -1,11 +1,12 @@
 """Commands that put questions to a finished run."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from gwcensus.cli.files import AsJson, DistancePrior, File, Label, MassPrior, SpinPrior, show
+from gwcensus.cli.event_options import event_options
+from gwcensus.cli.files import AsJson, File, show
 from gwcensus.cli.project import Folder
 from gwcensus.errors import InputError
 
@@ -28,7 +29,7 @@ def probability(
     folder: Folder = Path(),
 ) -> None:
     """The probability that an event is real and lies in the ranges."""
-    from gwcensus.results.result import Result
+    from gwcensus.results.data import ResultData
 
     limits = {}
     for text in ranges or []:
@@ -38,13 +39,14 @@ def probability(
         except ValueError:
             raise InputError(f"'{text}' is not a range; write it like mass_1=50:120.") from None
         limits[name] = low, high
-    result = Result.load(folder, analysis)
+    result = ResultData.load(folder, analysis)
     print(f"{result.probability(event, **limits):.3f}")
     if result.notice:
         typer.echo(result.notice, err=True)
 
 
 @app.command()
+@event_options
 def score(
     file: File,
     analysis: Name,
@@ -54,33 +56,22 @@ def score(
         Path | None,
         typer.Option("--output", "-o", metavar="CSV", help="Save the informed samples."),
     ] = None,
-    label: Label = None,
-    mass_prior: MassPrior = None,
-    distance_prior: DistancePrior = None,
-    spin_prior: SpinPrior = None,
     as_json: AsJson = False,
+    **cells: Any,
 ) -> None:
     """Update a new candidate's p_astro and posterior, with no new sampling."""
-    from gwcensus.pipeline.scoring import score
-    from gwcensus.results.format import notice, plain, read_summary, write_csv
+    import pandas as pd
 
+    from gwcensus.pipeline.scoring import score
+    from gwcensus.results.export import write_table
+    from gwcensus.results.format import notice, plain, read_summary
+
+    if output and output.resolve() == file.resolve():
+        raise InputError(f"{output} is the file to be scored; choose another name for -o.")
     samples = read_summary(folder, analysis)["samples"]
-    found = score(
-        folder,
-        analysis,
-        file,
-        p_astro,
-        label=label,
-        mass_prior=mass_prior,
-        distance_prior=distance_prior,
-        spin_prior=spin_prior,
-    )
+    found = score(folder, analysis, file, p_astro, **cells)
     if output:
-        rows = (
-            dict(zip(found.informed, row, strict=True))
-            for row in zip(*found.informed.values(), strict=True)
-        )
-        write_csv(output, list(found.informed), rows, samples)
+        write_table(output, pd.DataFrame(found.informed), samples, "mass_1")
     facts = {key: value for key, value in vars(found).items() if key != "informed"}
     show(plain({"p_astro_published": p_astro, **facts, "notice": notice(samples) or None}), as_json)
 
@@ -89,9 +80,9 @@ def score(
 def compare(first: str, second: str, folder: Folder = Path(), as_json: AsJson = False) -> None:
     """The Bayes factor and leave-one-out score of one analysis against another."""
     from gwcensus.results.comparison import compare
-    from gwcensus.results.result import Result
+    from gwcensus.results.data import ResultData
 
-    results = Result.load(folder, first), Result.load(folder, second)
+    results = ResultData.load(folder, first), ResultData.load(folder, second)
     show(compare(*results) | {"notice": results[0].notice or None}, as_json)
 
 
@@ -105,7 +96,7 @@ def export(
     folder: Folder = Path(),
 ) -> None:
     """Write an analysis's posterior for other tools."""
+    from gwcensus.results.data import ResultData
     from gwcensus.results.export import export
-    from gwcensus.results.result import Result
 
-    export(Result.load(folder, analysis), output)
+    export(ResultData.load(folder, analysis), output)

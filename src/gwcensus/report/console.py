@@ -1,19 +1,19 @@
 """The results table and warnings with which a run ends."""
 
-import math
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from gwcensus.results import readings
 from gwcensus.results.format import read_summary
 from gwcensus.results.labels import spread
+from gwcensus.results.readings import Summary
 
-Summary = dict[str, Any]
 MOST_EVENTS = 12
 
 
@@ -26,7 +26,9 @@ def print_results(project: Path, analyses: Sequence[str]) -> None:
     for block in _blocks(summaries, console.width):
         console.print(_table(block))
     console.print(
-        "Medians and 90% intervals. Masses in solar masses, rate per Gpc^3 per year.",
+        "Medians and 90% intervals. Masses in solar masses, rate per Gpc^3 per year.\n"
+        "A prior is shown after its constraints, and holds for the analyses to its right.\n"
+        "The error of ln evidence includes that of the Monte Carlo integrals.",
         style="dim",
     )
     for kind, style in {"notes": "dim", "warnings": "yellow"}.items():
@@ -38,7 +40,7 @@ def print_results(project: Path, analyses: Sequence[str]) -> None:
 
 
 def grouped(summaries: Sequence[Summary], kind: str) -> dict[str, list[str]]:
-    """Each of the `warnings` or `notes` once, with the analyses that it applies to."""
+    """List each of the `warnings` or `notes` once, with the analyses that it applies to."""
     found: dict[str, list[str]] = {}
     for summary in summaries:
         for text in summary[kind]:
@@ -47,37 +49,60 @@ def grouped(summaries: Sequence[Summary], kind: str) -> dict[str, list[str]]:
 
 
 def _blocks(summaries: list[Summary], width: int) -> list[list[Summary]]:
-    """As many analyses at a time as fit the width."""
+    """Split the analyses into tables that each fit the width, in characters."""
     column = 1 + max(19, *(len(each["analysis"]) for each in summaries))
-    blocks = math.ceil(len(summaries) / max((width - 22) // column, 1))
-    count = math.ceil(len(summaries) / blocks)
-    return [summaries[start : start + count] for start in range(0, len(summaries), count)]
+    blocks = [summaries[:1]]
+    for summary in summaries[1:]:
+        if 22 + column * len(readings.side_by_side([*blocks[-1], summary])) > width:
+            blocks.append([])
+        blocks[-1].append(summary)
+    return blocks
 
 
 def _table(summaries: list[Summary]) -> Table:
+    """The parameters, the evidence and the p_astro that change most, for a few analyses."""
+    columns = readings.side_by_side(summaries)
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
     table.add_column("", overflow="fold")
-    for each in summaries:
-        table.add_column(each["analysis"], justify="right", overflow="fold")
+    for column in columns:
+        title, style = ("prior", "dim") if column.is_prior else (column.summary["analysis"], "")
+        table.add_column(title, justify="right", overflow="fold", style=style)
+
+    def add(title: str, cell: Callable[[Summary], str]) -> None:
+        table.add_row(title, *("" if each.is_prior else cell(each.summary) for each in columns))
+
+    for kind in readings.differing_models(summaries):
+        table.add_row(f"{kind} model", *(each.summary["about"]["models"][kind] for each in columns))
     names = dict.fromkeys(name for each in summaries for name in each["free_parameters"])
     for name in [*names, "rate"]:
-        table.add_row(
-            name, *(spread(q) if (q := each["parameters"].get(name)) else "" for each in summaries)
-        )
-    table.add_row(
-        "ln evidence",
-        *("{log_evidence:.2f} +- {log_evidence_error:.2f}".format(**each) for each in summaries),
-    )
-    table.add_row(
-        "Monte Carlo loss", *(f"{each['monte_carlo']['bits_lost']:.2f} bits" for each in summaries)
-    )
-    table.add_row("events", *(str(len(each["p_astro"])) for each in summaries), end_section=True)
+        table.add_row(name, *(spread(q) if (q := c.quantiles.get(name)) else "" for c in columns))
+    add("ln evidence", _evidence)
+    add("Monte Carlo loss", lambda each: f"{each['monte_carlo']['bits_lost']:.2f} bits")
+    add("events", lambda each: str(len(each["p_astro"])))
+    table.add_section()
     for event in _most_changed(summaries):
-        table.add_row(f"p_astro {event}", *(_change(each, event) for each in summaries))
+        add(f"p_astro {event}", partial(_change, event=event))
+        if any(_by_eq40(each, event) for each in summaries):
+            add("  by Eq. 40", partial(_by_eq40, event=event))
     return table
 
 
+def _evidence(summary: Summary) -> str:
+    if (error := readings.evidence_error(summary)) is None:
+        return "unknown"
+    return f"{summary['log_evidence']:.2f} +- {error:.2f}"
+
+
+def _by_eq40(summary: Summary, event: str) -> str:
+    """An event's p_astro by the paper's Eq. 40, if that differs in the digits that are shown."""
+    row = summary["p_astro"].get(event, {})
+    if (value := row.get("p_astro_eq40")) is None or f"{value:.2f}" == f"{row['p_astro']:.2f}":
+        return ""
+    return f"{value:.2f}"
+
+
 def _most_changed(summaries: list[Summary]) -> list[str]:
+    """The events whose p_astro any of the analyses moves by 0.02 or more, the largest first."""
     shifts: dict[str, float] = {}
     for each in summaries:
         for name, row in each["p_astro"].items():

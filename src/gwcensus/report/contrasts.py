@@ -2,32 +2,41 @@
 
 from collections.abc import Sequence
 
-from gwcensus.results.result import Result
+from gwcensus.results.data import ResultData
+from gwcensus.results.readings import free_counts
+
+_COVERED = ("selection", "priors", "catalogs", "exclude", "free_counts", "sampler", "refit")
+"""Settings that `_assumptions` compares in another form, or that change no assumption."""
 
 
-def differences(one: Result, other: Result) -> list[str]:
+def differences(one: ResultData, other: ResultData) -> list[str]:
     """The assumptions, in words, that two analyses do not share."""
     shared = one.about["priors"].keys() & other.about["priors"].keys()
     ours, theirs = _assumptions(one, shared), _assumptions(other, shared)
-    return [name for name in ours if ours[name] != theirs[name]]
+    return [name for name in ours if ours[name] != theirs.get(name, ours[name])]
 
 
-def _assumptions(result: Result, parameters: set[str]) -> dict[str, object]:
-    about, settings = result.about, result.about["settings"]
+def _assumptions(result: ResultData, parameters: set[str]) -> dict[str, object]:
+    """An analysis's assumptions by their names in prose, with the priors of these parameters."""
+    about, settings = result.about, dict(result.about["settings"])
     priors = {name: about["priors"][name] for name in parameters}
-    return {
+    named = {
         "events": list(about["events"]),
-        "weighting by p_astro": settings["marginal_events"],
-        "selection": (about["selection"]["name"], settings["snr_threshold"]),
-        "reference population": settings["reference"] or "flat",
-        **{f"{kind} model": choice for kind, choice in settings["population"].items()},
-        "priors": (priors, settings["constraints"], settings["rate_prior"]),
-        "Monte Carlo settings": (settings["max_variance"], settings["bias_correction"]),
+        "weighting by p_astro": settings.pop("marginal_events"),
+        "selection": (about["selection"]["name"], settings.pop("snr_threshold")),
+        "reference population": settings.pop("reference") or "flat",
+        **{f"{kind} model": choice for kind, choice in settings.pop("population").items()},
+        "priors": (priors, settings.pop("constraints"), settings.pop("rate_prior")),
+        "Monte Carlo settings": (settings.pop("max_variance"), settings.pop("bias_correction")),
     }
+    # The counts matter only to marginal events, so an analysis without any differs from none.
+    if result.marginal:
+        named["free_counts"] = free_counts(result.summary)
+    return named | {key: value for key, value in settings.items() if key not in _COVERED}
 
 
-def pairs(results: Sequence[Result]) -> list[tuple[Result, Result]]:
-    """Each analysis but the first, after the earlier one that is most like it."""
+def pairs(results: Sequence[ResultData]) -> list[tuple[ResultData, ResultData]]:
+    """Pair each analysis but the first with the earlier one that is most like it."""
     return [
         (min(results[:i], key=lambda earlier: len(differences(earlier, result))), result)
         for i, result in enumerate(results)
@@ -35,12 +44,12 @@ def pairs(results: Sequence[Result]) -> list[tuple[Result, Result]]:
     ]
 
 
-def fullest(results: Sequence[Result]) -> Result:
-    """The first analysis with the most events, of those that weigh events by p_astro if any do."""
+def fullest(results: Sequence[ResultData]) -> ResultData:
+    """The analysis with the most events, preferring those that have marginal events."""
     return max(results, key=lambda each: (len(each.marginal) > 0, len(each.about["events"])))
 
 
-def featured(results: Sequence[Result]) -> dict[str, Result]:
+def featured(results: Sequence[ResultData]) -> dict[str, ResultData]:
     """For each event, the analysis whose posteriors of it are shown."""
     events = dict.fromkeys(name for each in results for name in each.about["events"])
     return {

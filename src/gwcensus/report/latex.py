@@ -15,6 +15,7 @@ ROWS_PER_PAGE, COLUMNS_PER_PAGE = 36, 7
 
 
 def _latex(cell: Cell) -> str:
+    """Write one cell, with any text escaped."""
     if isinstance(cell, Interval):
         return f"${cell.median}^{{+{cell.up}}}_{{-{cell.down}}}$"
     return (
@@ -23,7 +24,7 @@ def _latex(cell: Cell) -> str:
 
 
 def to_latex(table: Table, notice: str) -> str:
-    """Floats that need no package, as many as it takes for each to fit a page."""
+    """Write a table as floats that need no package, and split it so that each fits a page."""
     return "\n".join(_floats(table, notice))
 
 

@@ -1,4 +1,4 @@
-"""Fill the report's template."""
+"""Fill the HTML templates: the report, and the card that a notebook shows."""
 
 import base64
 import io
@@ -11,46 +11,34 @@ import jinja2
 from PIL import Image
 
 from gwcensus.files import write_text
-from gwcensus.report import contrasts, headlines, tables
+from gwcensus.report import assumptions, contrasts, headlines, tables, trust
 from gwcensus.report.console import grouped
 from gwcensus.report.figures.gallery import CAPTIONS, gallery
 from gwcensus.report.latex import to_latex
+from gwcensus.results.data import ResultData
 from gwcensus.results.format import by_credit
-from gwcensus.results.labels import label
-from gwcensus.results.result import Result
+from gwcensus.results.models import own_parameters
+from gwcensus.results.readings import method
 
 
-def write_report(results: Sequence[Result], folder: Path) -> None:
+def write_report(results: Sequence[ResultData], folder: Path) -> None:
     """Write report.html and tables.tex in `results/`, where the figures must already be."""
     notice, summaries = results[0].notice, [each.summary for each in results]
     listed = [(table, to_latex(table, notice)) for table in tables.tables(results)]
     write_text(folder / "tables.tex", "\n".join(latex for _, latex in listed))
 
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters.update(
-        number=tables.number,
-        spread=tables.spread,
-        symbol=tables.symbol,
-        label=label,
-        prior=_prior,
-        words=_words,
-    )
     plots, main = gallery(results), contrasts.fullest(results)
     featured = contrasts.featured(results)
-    page = environment.get_template("report.html").render(
+    page = _template("report.html").render(
         results=results,
         main=main,
         notice=notice,
         headlines=headlines.headlines(main),
         contrasts=[headlines.contrast(*pair) for pair in contrasts.pairs(results)],
         warnings=grouped(summaries, "warnings"),
+        passed=all(cell.good is not False for each in summaries for cell in trust.verdicts(each)),
         notes=grouped(summaries, "notes"),
+        own=own_parameters(*(each.about for each in results)),
         tables=listed,
         plots=plots,
         captions=CAPTIONS,
@@ -62,11 +50,40 @@ def write_report(results: Sequence[Result], folder: Path) -> None:
     write_text(folder / "report.html", page)
 
 
+def render_card(result: ResultData) -> str:
+    """A fragment of HTML with one result's parameters, checks and warnings."""
+    return _template("card.html").render(
+        result=result,
+        results=[result],
+        census=headlines.census(result),
+        parameters=tables.parameters([result]),
+    )
+
+
+def _template(name: str) -> jinja2.Template:
+    """Load a template, which escapes all the text that it is given."""
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals["trust_header"] = trust.HEADER
+    filters = (
+        tables.number, tables.spread, tables.symbol, trust.verdicts, method, assumptions.counts,
+        assumptions.constraints, assumptions.kept, assumptions.prior, assumptions.words,
+    )  # fmt: skip
+    environment.filters.update({each.__name__: each for each in filters})
+    return environment.get_template(name)
+
+
 def _embed(figures: Path, name: str) -> dict[str, Any]:
-    """An image's attributes. With a palette, a figure looks the same at a third of the size."""
+    """The attributes of an <img> that holds a saved figure."""
     with Image.open(figures / f"{name}.png") as file:
         image = file.convert("RGB")
     width, height = (round(side * 0.8) for side in image.size)
+    # With a palette, a figure looks the same at a third of the size.
     image = image.quantize(256, Image.Quantize.FASTOCTREE)
     image.putpalette(
         [255 if value > 252 else value for value in image.getpalette() or ()]
@@ -74,26 +91,3 @@ def _embed(figures: Path, name: str) -> dict[str, Any]:
     image.save(png := io.BytesIO(), "png")
     data = base64.b64encode(png.getvalue()).decode()
     return {"src": f"data:image/png;base64,{data}", "width": width, "height": height}
-
-
-def _prior(prior: Any) -> str:
-    if not isinstance(prior, dict):
-        return f"fixed at {prior:g}"
-    [(kind, values)] = prior.items()
-    return f"{kind.replace('_', ' ')} ({_words(values)})"
-
-
-def _words(value: Any) -> str:
-    """Any settings or provenance, as one line."""
-    if isinstance(value, dict):
-        shown = {key.replace("_", " "): _words(each) for key, each in value.items()}
-        return "; ".join(f"{key}: {text}" for key, text in shown.items() if text)
-    if isinstance(value, list):
-        return ", ".join(
-            f"({_words(each)})" if isinstance(each, dict) else _words(each) for each in value
-        )
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, int | float):
-        return f"{value:,}" if isinstance(value, int) else f"{value:.4g}"
-    return value or ""

@@ -8,18 +8,22 @@ import numpy as np
 import pandas as pd
 
 from gwcensus.errors import InputError
-from gwcensus.results.result import Result
+from gwcensus.results.data import ResultData
+from gwcensus.results.models import unrelated_parameters
+from gwcensus.results.readings import evidence_error, free_counts, meaningful_columns
 
 ERRORS = 5
 """Two runs agree if they are within this many standard errors."""
 MIN_SHIFT, MIN_P_ASTRO = 0.2, 0.03
-"""Allowed at any sample size, since nested samples are not independent."""
+"""Changes this small are allowed at any sample size, since the samples are not independent."""
 
 
 @dataclass(frozen=True)
 class Difference:
-    old: Result
-    new: Result
+    """The changes from an old result to a new one."""
+
+    old: ResultData
+    new: ResultData
 
     @property
     def identical(self) -> bool:
@@ -31,8 +35,16 @@ class Difference:
 
     @property
     def parameters(self) -> pd.DataFrame:
-        """Medians of the parameters that both have, and their shift in the rms of the two sds."""
-        shared = [name for name in self.old.samples if name in self.new.samples]
+        """Medians of the quantities that both have, and their shift in standard deviations.
+
+        Parameters of different models are left out, even if they share a name.
+        """
+        unrelated = unrelated_parameters(self.old.about, self.new.about)
+        shared = [
+            name
+            for name in meaningful_columns(self.old.summary)
+            if name in self.new.samples and name not in unrelated
+        ]
         old, new = self.old.samples[shared], self.new.samples[shared]
         shift = (new.median() - old.median()) / np.sqrt((old.var() + new.var()) / 2)
         return pd.DataFrame({"old": old.median(), "new": new.median(), "shift": shift.fillna(0)})
@@ -43,7 +55,7 @@ class Difference:
         return self.old.p_astro.add_suffix("_old").join(self.new.p_astro, how="inner")
 
     def disagreements(self) -> Iterator[str]:
-        """Whatever differs by more than two runs of the sampler on the same inputs would."""
+        """Describe each change that is too large for two runs of the sampler on the same inputs."""
         old, new = self.old.summary, self.new.summary
         # The standard error of a median is 1.25 sd/√n.
         error = 1.25 * np.sqrt(1 / len(self.old.samples) + 1 / len(self.new.samples))
@@ -57,22 +69,34 @@ class Difference:
             before, after = row["p_astro_old"], row["p_astro"]
             if abs(after - before) > max(allowed * deviation, MIN_P_ASTRO):
                 yield f"p_astro of {name} moved from {before:.3f} to {after:.3f}"
+        if evidence_error(old) is None or evidence_error(new) is None:
+            return
+        # The same inputs give the same Monte Carlo integrals, so only the sampler's error counts.
         change = new["log_evidence"] - old["log_evidence"]
         if abs(change) > ERRORS * np.hypot(old["log_evidence_error"], new["log_evidence_error"]):
             yield f"ln evidence moved by {change:+.2f}"
 
     def _membership(self) -> Iterator[str]:
+        """Describe the events, free parameters and models that only one of the results has."""
+        for kind, before in self.old.about["models"].items():
+            if (after := self.new.about["models"].get(kind)) != before:
+                yield f"{kind} model: {before} -> {after}"
         for verb, has, lacks in (("added", self.new, self.old), ("removed", self.old, self.new)):
             if events := [name for name in has.p_astro.index if name not in lacks.p_astro.index]:
                 yield f"events {verb}: {', '.join(events)}"
-            if names := [name for name in has.samples if name not in lacks.samples]:
+            free = has.summary["free_parameters"]
+            if names := [name for name in free if name not in lacks.samples]:
                 yield f"parameters {verb}: {', '.join(names)}"
 
     def lines(self) -> Iterator[str]:
+        """The lines that `gwcensus diff` prints for this pair of results."""
         if self.identical:
             yield "identical numbers"
             return
         yield from self._membership()
+        counts = free_counts(self.old.summary), free_counts(self.new.summary)
+        if self.new.marginal and counts[0] != counts[1]:
+            yield "free_counts: {} -> {}".format(*counts)
         old, new = self.old.about["events"], self.new.about["events"]
         prepared = ("sha256", "label", "mass_prior", "distance_prior", "spin_prior", "summary")
         for name in self.p_astro.index:
@@ -89,12 +113,12 @@ class Difference:
             yield f"{name:{width}} {before:11.4g} {after:11.4g} {shift:+6.2f} sd"
 
 
-def find_results(folder: Path) -> dict[str, Result]:
-    """By name, the analyses in a project folder, or the one whose own folder this is."""
+def find_results(folder: Path) -> dict[str, ResultData]:
+    """Load the results in a project folder, or the one result in `results/<analysis>`, by name."""
     if (home := folder.absolute()).parent.name == "results" and (home / "summary.json").exists():
-        return {home.name: Result.load(home.parents[1], home.name)}
+        return {home.name: ResultData.load(home.parents[1], home.name)}
     if names := sorted(path.parent.name for path in folder.glob("results/*/summary.json")):
-        return {name: Result.load(folder, name) for name in names}
+        return {name: ResultData.load(folder, name) for name in names}
     raise InputError(
         f"{folder} holds no results; name a project folder, or an analysis in its results/."
     )

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from gwcensus.errors import InputError, suggest
-from gwcensus.files import write_text
 
 FORMAT_VERSION = 1
 
@@ -22,12 +21,12 @@ Row = dict[str, Any]
 
 
 def notice(samples: str) -> str:
-    """What an output must say about where the events' samples came from; often nothing."""
+    """The sentence that every output carries if summaries stood in for the events' samples."""
     return SUMMARY_NOTICE if samples == "summary" else ""
 
 
 def by_credit(events: Mapping[str, Row]) -> dict[str, list[str]]:
-    """The names of events, under the credit for their samples."""
+    """Group the names of events by who is credited for their samples."""
     found: dict[str, list[str]] = {}
     for name, event in events.items():
         found.setdefault(event.get("credit") or "No credit is recorded", []).append(name)
@@ -35,7 +34,7 @@ def by_credit(events: Mapping[str, Row]) -> dict[str, list[str]]:
 
 
 def plain(value: Any) -> Any:
-    """JSON data with Python's own numbers, and None for what is not finite."""
+    """Convert nested data to Python's own types, with None for a number that is not finite."""
     if isinstance(value, Mapping):
         return {key: plain(each) for key, each in value.items()}
     if isinstance(value, list | tuple):
@@ -46,17 +45,21 @@ def plain(value: Any) -> Any:
 
 
 def to_json(value: Any) -> str:
+    """Write data as strict JSON, in which a number that is not finite becomes null."""
     return json.dumps(plain(value), indent=1, ensure_ascii=False, allow_nan=False) + "\n"
 
 
-def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Row], samples: str) -> None:
-    """Missing cells are blank, and a last column, `samples`, says where the samples came from."""
+def to_csv(columns: Sequence[str], rows: Iterable[Row], samples: str) -> str:
+    """Write rows as CSV, with blanks for missing cells.
+
+    A last column, `samples`, says where the events' samples came from.
+    """
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow([*columns, "samples"])
     origin = "summary; switch with --config samples=released" if notice(samples) else samples
     writer.writerows([*(_cell(row.get(name)) for name in columns), origin] for row in rows)
-    write_text(path, text.getvalue())
+    return text.getvalue()
 
 
 def _cell(value: Any) -> Any:
@@ -67,7 +70,7 @@ def _cell(value: Any) -> Any:
 
 
 def read_summary(project: Path, analysis: str) -> dict[str, Any]:
-    """An analysis's summary.json, if it is of a format that this code knows."""
+    """Read an analysis's summary.json, and refuse a format that is newer than this code."""
     path = project / "results" / analysis / "summary.json"
     if not path.is_file():
         finished = sorted(each.parent.name for each in project.glob("results/*/summary.json"))

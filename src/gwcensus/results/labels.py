@@ -1,13 +1,16 @@
 """How quantities are written for readers: symbols, units and meanings."""
 
+from collections.abc import Container
 from typing import NamedTuple
 
 
 class Label(NamedTuple):
+    """How one quantity is written and described."""
+
     symbol: str
-    """LaTeX, without dollar signs."""
+    """Its symbol in LaTeX, without dollar signs."""
     unit: str = ""
-    """As astropy writes it."""
+    """Its unit, as astropy writes it."""
     meaning: str = ""
 
 
@@ -20,10 +23,10 @@ LABELS = {
     "beta": Label(r"\beta", "", "slope in mass ratio"),
     "mmin": Label(r"m_\mathrm{min}", "solMass", "lowest mass"),
     "mmax": Label(r"m_\mathrm{max}", "solMass", "highest mass of the power law"),
-    "lam": Label(r"\lambda_m", "", "share of sources in the peak"),
-    "mpp": Label(r"\mu_m", "solMass", "mean of the peak"),
-    "mpp_1": Label(r"\mu_{m,1}", "solMass", "mean of the first peak"),
-    "mpp_2": Label(r"\mu_{m,2}", "solMass", "mean of the second peak"),
+    "lam": Label(r"\lambda_m", "", "mixing weight of the peak or peaks"),
+    "mpp": Label(r"\mu_m", "solMass", "centre of the peak"),
+    "mpp_1": Label(r"\mu_{m,1}", "solMass", "centre of the first peak"),
+    "mpp_2": Label(r"\mu_{m,2}", "solMass", "centre of the second peak"),
     "sigpp": Label(r"\sigma_m", "solMass", "width of the peak"),
     "sigpp_1": Label(r"\sigma_{m,1}", "solMass", "width of the first peak"),
     "sigpp_2": Label(r"\sigma_{m,2}", "solMass", "width of the second peak"),
@@ -33,16 +36,16 @@ LABELS = {
     "mlow_1": Label(r"m_{1,\mathrm{low}}", "solMass", "lowest primary mass"),
     "mlow_2": Label(r"m_{2,\mathrm{low}}", "solMass", "lowest secondary mass"),
     "break_mass": Label(r"m_\mathrm{break}", "solMass", "where the slope changes"),
-    "lam_0": Label(r"\lambda_0", "", "share of the power law"),
-    "lam_1": Label(r"\lambda_1", "", "share of the first peak"),
+    "lam_0": Label(r"\lambda_0", "", "mixing weight of the power law"),
+    "lam_1": Label(r"\lambda_1", "", "mixing weight of the first peak"),
     "sd_chi": Label(r"\sigma_\chi", "", "width of spin magnitudes"),
     "mu_spin": Label(r"\mu_t", "", "centre of the aligned tilts' cosine"),
-    "mu_chi": Label(r"\mu_\chi", "", "mean spin magnitude"),
+    "mu_chi": Label(r"\mu_\chi", "", "centre of spin magnitudes"),
     "var_chi": Label(r"\sigma^2_\chi", "", "variance of spin magnitudes"),
     "amax": Label(r"a_\mathrm{max}", "", "highest spin magnitude"),
     "xi_spin": Label(r"\zeta", "", "share of preferentially aligned binaries"),
     "sigma_spin": Label(r"\sigma_t", "", "width of the aligned tilts"),
-    "mu_chi_eff": Label(r"\mu_\mathrm{eff}", "", "mean effective spin"),
+    "mu_chi_eff": Label(r"\mu_\mathrm{eff}", "", "centre of effective spins"),
     "sigma_chi_eff": Label(r"\sigma_\mathrm{eff}", "", "width in effective spin"),
     "lamb": Label(r"\kappa_z", "", "slope of the rate in 1 + z"),
     "gamma": Label(r"\gamma", "", "slope of the rate before its peak"),
@@ -76,19 +79,25 @@ UNITS = {
 """Each unit as plain text and as LaTeX."""
 
 
-def label(name: str) -> Label:
-    """A parameter of a user's model is shown by its name."""
-    return LABELS.get(name) or Label(r"\mathrm{" + name.replace("_", r"\_") + "}")
+def label(name: str, own: Container[str] = ()) -> Label:
+    """The label of a quantity, which is just its name if gwcensus does not know it.
+
+    `own` holds the parameters of users' models: a user's `alpha` need not be our `alpha`.
+    """
+    if name in LABELS and name not in own:
+        return LABELS[name]
+    return Label(r"\mathrm{" + name.replace("_", r"\_") + "}")
 
 
-def latex(name: str) -> str:
-    """The symbol with its unit, for LaTeX and matplotlib."""
-    symbol, unit, _ = label(name)
+def latex(name: str, own: Container[str] = ()) -> str:
+    """A quantity's symbol with its unit, for LaTeX and matplotlib."""
+    symbol, unit, _ = label(name, own)
     return f"${symbol}$ [${UNITS[unit][1]}$]" if unit else f"${symbol}$"
 
 
-def plain_unit(name: str) -> str:
-    return UNITS[label(name).unit][0]
+def plain_unit(name: str, own: Container[str] = ()) -> str:
+    """A quantity's unit as plain text."""
+    return UNITS[label(name, own).unit][0]
 
 
 def interval(low: float, median: float, high: float) -> tuple[str, str, str]:
@@ -99,5 +108,5 @@ def interval(low: float, median: float, high: float) -> tuple[str, str, str]:
 
 
 def spread(quantiles: dict[str, float]) -> str:
-    """`median +up -down`, from `q05`, `median` and `q95`."""
+    """Write `q05`, `median` and `q95` as the text `median +up -down`."""
     return "{} +{} -{}".format(*interval(quantiles["q05"], quantiles["median"], quantiles["q95"]))

@@ -1,16 +1,19 @@
-"""Write one analysis's result files. The same findings always give the same bytes."""
+"""The content of one analysis's result files. The same findings always give the same bytes."""
 
+import io
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import h5py
 import numpy as np
 
-from gwcensus.files import open_hdf5, replacing, write_text
-from gwcensus.results.format import FORMAT_VERSION, Row, notice, to_json, write_csv
+from gwcensus.results.folder import SUMMARY, write_folder
+from gwcensus.results.format import FORMAT_VERSION, Row, notice, to_csv, to_json
 from gwcensus.results.labels import label
+from gwcensus.results.models import own_parameters
 from gwcensus.results.summary import summarise
-from gwcensus.samplers.nested import Posterior
+from gwcensus.samplers.posterior import Posterior
 from gwcensus.sources.samples import COORDINATES, Columns
 from gwcensus.updates.events import LEVELS
 from gwcensus.updates.findings import Findings
@@ -22,31 +25,33 @@ POPSUMMARY_DRAWS = 1000
 def write_results(
     folder: Path, findings: Findings, posterior: Posterior, about: dict[str, Any]
 ) -> None:
-    """Fill `results/<analysis>`. summary.json comes last, and so marks the folder as complete."""
-    (folder / "summary.json").unlink(missing_ok=True)
+    """Write the result files to `results/<analysis>`, in place of any that are there."""
+    write_folder(folder, result_files(findings, posterior, about))
+
+
+def result_files(
+    findings: Findings, posterior: Posterior, about: dict[str, Any]
+) -> Iterator[tuple[str, bytes]]:
+    """Yield each result file's path within the analysis's folder, and its content."""
     p_astro, events = _p_astro_rows(findings, about), _event_rows(findings, about)
     summary = to_json(summarise(findings, posterior, about, p_astro))
     for name, rows in {"p_astro.csv": p_astro, "events.csv": events}.items():
-        write_csv(folder / name, list(rows[0]), rows, about["samples"])
-
-    for stale in folder.glob("events/*.h5"):
-        stale.unlink()
+        yield name, to_csv(list(rows[0]), rows, about["samples"]).encode()
     for row, posteriors in zip(p_astro, findings.event_samples.values(), strict=True):
-        _write_event(folder / "events" / f"{row['event']}.h5", row, posteriors, about)
+        yield f"events/{row['event']}.h5", _event_file(row, posteriors, about)
 
     # Tracking order lifts HDF5's limit on attributes, which would hold only 4,000 events' names.
-    with (
-        replacing(folder / "posterior.h5") as partial,
-        h5py.File(partial, "w", track_order=True, locking=False) as file,
-    ):
+    with h5py.File(buffer := io.BytesIO(), "w", track_order=True) as file:
         _mark(file, about)
         _write_popsummary(file, findings, about)
         _write_diagnostics(file.create_group("gwcensus"), findings, posterior)
         file["gwcensus/summary"], file["gwcensus/events"] = summary, to_json(events)
-    write_text(folder / "summary.json", summary)
+    yield "posterior.h5", buffer.getvalue()
+    yield SUMMARY, summary.encode()
 
 
 def _p_astro_rows(findings: Findings, about: dict[str, Any]) -> list[Row]:
+    """The rows of p_astro.csv, with a column for each entry of `findings.p_astro`."""
     return [
         {"event": name, "p_astro_published": event["p_astro"]}
         | {column: values[j] for column, values in findings.p_astro.items()}
@@ -55,7 +60,7 @@ def _p_astro_rows(findings: Findings, about: dict[str, Any]) -> list[Row]:
 
 
 def _event_rows(findings: Findings, about: dict[str, Any]) -> list[Row]:
-    """Every row has every column; None marks a figure that is withheld or undefined."""
+    """The rows of events.csv, with None for a figure that is withheld or undefined."""
     known = {column: None for row in findings.events.values() for column in row}
     columns = ["event", "catalog", "pareto_k", "loo_score", "loo_method", "loo_withheld"]
     columns += [f"{name}_{level}" for name in QUANTITIES for level in LEVELS]
@@ -67,6 +72,7 @@ def _event_rows(findings: Findings, about: dict[str, Any]) -> list[Row]:
 
 
 def _mark(file: Any, about: dict[str, Any]) -> None:
+    """Give an HDF5 file the attributes that say what made it."""
     file.attrs.update(
         format_version=FORMAT_VERSION,
         analysis=about["analysis"],
@@ -77,23 +83,25 @@ def _mark(file: Any, about: dict[str, Any]) -> None:
     )
 
 
-def _write_event(
-    path: Path, p_astro: Row, posteriors: dict[str, Columns], about: dict[str, Any]
-) -> None:
-    with replacing(path) as partial, open_hdf5(partial, "w") as file:
+def _event_file(p_astro: Row, posteriors: dict[str, Columns], about: dict[str, Any]) -> bytes:
+    """An HDF5 file of one event's posteriors, with its row of p_astro.csv as attributes."""
+    with h5py.File(buffer := io.BytesIO(), "w") as file:
         _mark(file, about)
         file.attrs.update({key: value for key, value in p_astro.items() if value is not None})
         file.attrs["credit"] = about["events"][p_astro["event"]].get("credit") or ""
         for kind, columns in posteriors.items():
             for name, values in columns.items():
                 file[f"{kind}/{name}"] = values.astype(np.float32)
+    return buffer.getvalue()
 
 
 def _write_popsummary(file: Any, findings: Findings, about: dict[str, Any]) -> None:
-    """popsummary 0.1. h5py stores lists of str with variable length, which its look-ups need."""
-    labels = [label(name) for name in findings.samples]
+    """Write the samples and grids in the layout that popsummary 0.1 reads."""
+    own = own_parameters(about)
+    labels = [label(name, own) for name in findings.samples]
     informed = [each.get("informed", {}) for each in findings.event_samples.values()]
     quantities = [name for name in QUANTITIES if any(name in each for each in informed)]
+    # h5py stores lists of str with variable length, which popsummary's look-ups need.
     file.attrs.update(
         hyperparameters=list(findings.samples),
         hyperparameter_latex_labels=[f"${each.symbol}$" for each in labels],
@@ -125,14 +133,16 @@ def _write_popsummary(file: Any, findings: Findings, about: dict[str, Any]) -> N
 
 
 def _write_diagnostics(group: Any, findings: Findings, posterior: Posterior) -> None:
-    """What popsummary has no place for."""
+    """Write the arrays for which popsummary's layout has no place."""
     terms = findings.terms
     arrays = {
         "terms/p_astro": terms.real,
         "terms/variances": terms.variances,
         "terms/effective_samples": terms.effective,
-        "trace": posterior.trace,
+        "prior_samples": findings.prior.values,
     }
+    if posterior.trace is not None:
+        arrays["trace"] = posterior.trace
     for name, spectrum in findings.spectra.items():
         arrays[f"densities/{name}"] = spectrum.values
     for name, check in findings.checks.items():

@@ -5,36 +5,39 @@ from typing import Any
 
 import numpy as np
 
-from gwcensus.population.population import BUILT_IN
-from gwcensus.results.format import FORMAT_VERSION, Row, notice
-from gwcensus.samplers.nested import Posterior
+from gwcensus.results.format import FORMAT_VERSION, Row, notice, plain
+from gwcensus.results.models import owners
+from gwcensus.results.readings import evidence_error, failed_checks, percent
+from gwcensus.samplers.posterior import Posterior
+from gwcensus.sources.samples import FloatArray
+from gwcensus.updates.effective_prior import EffectivePrior
 from gwcensus.updates.events import LEVELS
 from gwcensus.updates.findings import Findings
+from gwcensus.updates.limits import MIN_EFFECTIVE_SAMPLES
 
 CONFIDENT, DOUBTFUL = 0.9, 0.7
-MIN_EFFECTIVE_SAMPLES = 1000
-"""With fewer, the ends of a 90% interval are off by over 0.07 standard deviations."""
+"""An event that falls from a p_astro above the first to one below the second gets a warning."""
+NOTABLY_KEPT = 0.95
+"""A note says so if the constraints keep less of the prior than this."""
 
 
 def summarise(
     findings: Findings, posterior: Posterior, about: dict[str, Any], p_astro: list[Row]
 ) -> dict[str, Any]:
-    """`p_astro` holds the rows of p_astro.csv."""
-    return {
+    """Gather the content of summary.json. `p_astro` holds the rows of p_astro.csv."""
+    summary = {
         "format_version": FORMAT_VERSION,
         "analysis": about["analysis"],
         "samples": about["samples"],
         "notice": notice(about["samples"]) or None,
         "warnings": list(_warnings(findings, posterior, about, p_astro)),
-        "notes": about["notes"],
+        "notes": list(_notes(findings, posterior, about)),
         "log_evidence": posterior.log_evidence,
         "log_evidence_error": posterior.log_evidence_error,
         "free_parameters": posterior.names,
         "parameter_groups": _groups(posterior.names, about),
-        "parameters": {
-            name: dict(zip(LEVELS, np.quantile(values, list(LEVELS.values())), strict=True))
-            for name, values in findings.samples.items()
-        },
+        "parameters": {name: _quantiles(values) for name, values in findings.samples.items()},
+        "prior": _prior(findings.prior, posterior.names),
         "p_astro": {
             row["event"]: {k: v for k, v in row.items() if k != "event"} for row in p_astro
         },
@@ -44,30 +47,66 @@ def summarise(
         "sensitivity": findings.sensitivity,
         "about": about,
     }
+    return summary | {"log_evidence_total_error": evidence_error(plain(summary))}
+
+
+def _quantiles(values: FloatArray) -> dict[str, float]:
+    return dict(zip(LEVELS, np.quantile(values, list(LEVELS.values())), strict=True))
+
+
+def _prior(prior: EffectivePrior, names: tuple[str, ...]) -> dict[str, Any]:
+    """Describe the prior after its constraints, and how the posterior sits within it."""
+    return {
+        "constraints": prior.constraints,
+        "kept": prior.kept,
+        "parameters": dict(zip(names, map(_quantiles, prior.values.T), strict=True)),
+        "piled": [pile._asdict() for pile in prior.piled],
+        "uninformed": prior.uninformed,
+    }
 
 
 def _groups(names: tuple[str, ...], about: dict[str, Any]) -> dict[str, list[str]]:
-    """The free parameters by factor. What no built-in model claims belongs to the user's."""
-    chosen = about["settings"]["population"]
-    own = "_and_".join(kind for kind in BUILT_IN if not isinstance(chosen[kind], str))
-    built_in = {k: BUILT_IN[k][chosen[k]] for k in BUILT_IN if isinstance(chosen[k], str)}
-    homes = {name: kind for kind, model in built_in.items() for name in model.parameters}
-    return {
-        kind: members
-        for kind in (*built_in, own)
-        if (members := [name for name in names if homes.get(name, own) == kind])
-    }
+    """Group the free parameters by the kind of model that holds them."""
+    groups: dict[str, list[str]] = {}
+    kinds = owners(about)
+    for name in names:
+        groups.setdefault("_and_".join(kinds[name]), []).append(name)
+    return groups
+
+
+def _notes(findings: Findings, posterior: Posterior, about: dict[str, Any]) -> Iterator[str]:
+    """The things that a reader should know, but that need no action."""
+    yield from about["notes"]
+    yield from posterior.diagnostics.get("notes", ())
+    if findings.prior.kept < NOTABLY_KEPT:
+        yield (
+            f"Constraints keep {percent(findings.prior.kept)} of the prior as it is written, which "
+            "changes its shape. Judge the posterior against the prior in the table of parameters."
+        )
 
 
 def _warnings(
     findings: Findings, posterior: Posterior, about: dict[str, Any], p_astro: list[Row]
 ) -> Iterator[str]:
+    """The reasons to distrust the result, each with what to do about it."""
     if not findings.monte_carlo["reliable"]:
         yield findings.monte_carlo["verdict"]
-    if len(posterior.values) < MIN_EFFECTIVE_SAMPLES:
+    if (count := posterior.diagnostics["effective_samples"]) < MIN_EFFECTIVE_SAMPLES:
+        nested = posterior.diagnostics.get("method", "nested") == "nested"
         yield (
-            f"The posterior has only {len(posterior.values)} effective samples, so its intervals "
-            "are rough. Raise `sampler.nlive`."
+            f"The posterior has only {count:.0f} effective samples, so its intervals are rough. "
+            + ("Raise `sampler.nlive`." if nested else "Have the sampler draw more.")
+        )
+    if failed := failed_checks({name: check.p_value for name, check in findings.checks.items()}):
+        yield (
+            f"The predictive check fails for {failed}: the events do not look like the detections "
+            "that the fitted population predicts. Try a more flexible model or wider priors, and "
+            "check that the selection suits these events."
+        )
+    for name, side, edge in findings.prior.piled:
+        yield (
+            f"The posterior of {name} is piled against the {side} end of its prior, {edge:g}, so "
+            "its interval depends on that end. Widen the prior under `priors`, or quote a limit."
         )
     for row in p_astro:
         if (row["p_astro_published"] or 0) >= CONFIDENT and row["p_astro"] < DOUBTFUL:
@@ -90,5 +129,6 @@ def _warnings(
 
 
 def _listed(names: list[str], most: int = 6) -> str:
+    """Join the first few names, and count the rest."""
     more = f" and {len(names) - most} more" if len(names) > most else ""
     return ", ".join(names[:most]) + more

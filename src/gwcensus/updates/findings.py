@@ -9,9 +9,11 @@ import numpy as np
 from gwcensus.config.project import SourceClass
 from gwcensus.likelihood.likelihood import Likelihood
 from gwcensus.likelihood.terms import Terms
+from gwcensus.population.prior import Prior
 from gwcensus.sources.samples import Columns, FloatArray, Samples, quantiles
 from gwcensus.updates import classes as classing
 from gwcensus.updates.draws import Source, Universe
+from gwcensus.updates.effective_prior import EffectivePrior, effective_prior
 from gwcensus.updates.events import DRAWS, Weighted, event_posteriors, intervals
 from gwcensus.updates.leave_one_out import LeftOut, leave_each_out
 from gwcensus.updates.monte_carlo import error_statistics, mean_weights
@@ -22,23 +24,28 @@ from gwcensus.updates.sensitivity import other_references, other_thresholds, sen
 from gwcensus.updates.spectra import Spectrum, spectra
 
 MANY, FEW = 1500, 400
-"""Leading posterior samples used for averages over single samples, and for bands in figures."""
+"""How many posterior samples go into averages over events' samples, and into spectra."""
 SOURCES_EACH = 8
+"""How many sources are drawn from each population, for what the other events predict."""
 
 
 @dataclass(frozen=True)
 class Findings:
+    """A result's content. An entry added to `samples`, `p_astro` or `events` is a new column."""
+
     samples: Columns
     """By posterior sample: free parameters, rates, `vt`, `log_likelihood` and `variance`."""
     terms: Terms
     p_astro: dict[str, FloatArray]
+    """By column of p_astro.csv, a value for each event."""
     events: dict[str, dict[str, Any]]
     """By event, a row of figures. Those that are withheld or undefined are absent."""
     event_samples: dict[str, dict[str, Columns]]
     spectra: dict[str, Spectrum]
-    """Of the first `FEW` posterior samples."""
+    """By quantity, curves for the first `FEW` posterior samples, or for redshift, for all."""
     checks: dict[str, Check]
     monte_carlo: dict[str, Any]
+    prior: EffectivePrior
     sensitivity: list[dict[str, Any]] = field(default_factory=list)
 
 
@@ -47,9 +54,11 @@ def find(
     classes: Mapping[str, SourceClass], live_time: float | None, rng: np.random.Generator,
     simulated: tuple[Samples, float] | None = None,
 ) -> Findings:  # fmt: skip
-    """`values` are the posterior samples in random order, and `refits` those without one event.
+    """Work out rates, updated events, spectra and diagnostics from a hyper-posterior.
 
-    `simulated` holds a simulated selection's injections, uncut, and the SNR threshold.
+    `values` are the posterior samples in random order, and `refits` those without one event.
+    `live_time` is in years. `simulated` holds a simulated selection's injections, uncut, and the
+    SNR threshold.
     """
     prior, terms = likelihood.prior, likelihood.terms(values)
     samples = dict(zip(prior.names, values.T, strict=True)) | draw_rates(terms, live_time, rng)
@@ -86,17 +95,28 @@ def find(
         )  # fmt: skip
     return Findings(
         samples, terms, p_astro, events, event_samples,
-        spectra(prior, values[:FEW], universe.max_redshift),
+        _spectra(prior, values, universe.max_redshift),
         predictive_checks(likelihood, values[:FEW], terms.rows(slice(FEW)), rng),
         error_statistics(likelihood, many, many_terms, means),
+        effective_prior(prior, values),
         sensitivity_table(likelihood, values, terms, variations),
     )  # fmt: skip
+
+
+def _spectra(prior: Prior, values: FloatArray, max_redshift: float) -> dict[str, Spectrum]:
+    """The spectra. R(z) is cheap, and takes every sample so that it agrees with the quoted rate."""
+    found = spectra(prior, values[:FEW], max_redshift)
+    redshifts = found["redshift"].positions
+    return found | {"redshift": Spectrum(redshifts, prior.evolutions(redshifts, values))}
 
 
 def _predictives(
     source: Source, values: FloatArray, left_out: dict[str, LeftOut], rng: np.random.Generator
 ) -> dict[str, Weighted]:
-    """Eq. 44 for each event that is not withheld. One pool of sources serves all but the refits."""
+    """Weighted sources that the other events predict (Eq. 44), for each event that is not withheld.
+
+    One pool of sources serves every event that has no refit.
+    """
     pool, found = source.draw(values, SOURCES_EACH, rng), {}
     for name, result in left_out.items():
         if not result.withheld:
@@ -110,7 +130,7 @@ def _predictives(
 def _left_out_columns(
     result: LeftOut, values: FloatArray, names: tuple[str, ...]
 ) -> dict[str, Any]:
-    """Diagnostics, the score, and each parameter's median without the event and pull by it."""
+    """One event's leave-one-out columns: diagnostics, score, and its effect on each parameter."""
     row: dict[str, Any] = {"pareto_k": result.pareto_k, "loo_unreached": result.unreached}
     if result.withheld:
         return row | {"loo_method": "withheld", "loo_withheld": result.withheld}
@@ -127,6 +147,7 @@ def _class_columns(
     classes: Mapping[str, SourceClass],
     universe: Universe,
 ) -> list[dict[str, float]]:
+    """For each event, the probability that it is real and of each class, and that by Eq. 43."""
     populations = classing.class_populations(classes)
     volumes = {name: universe.volume(population) for name, population in populations.items()}
     rows, volume = [], universe.volume(likelihood.reference)

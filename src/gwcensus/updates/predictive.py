@@ -13,11 +13,13 @@ QUANTITIES = ("mass_1", "mass_ratio", "chi_eff", "a_1", "cos_tilt_1", "redshift"
 
 
 class Check(NamedTuple):
+    """The observed and the predicted detections, compared in one quantity."""
+
     positions: FloatArray
     observed: FloatArray
     """[population, position]: the cumulative distribution of one draw from each real event."""
     predicted: FloatArray
-    """The same for as many detections drawn from the found injections."""
+    """The cumulative distribution of as many detections, drawn from the found injections."""
     p_value: float
     """How often a predicted catalog strays further from the model than the observed one does."""
 
@@ -25,7 +27,10 @@ class Check(NamedTuple):
 def predictive_checks(
     likelihood: Likelihood, values: FloatArray, terms: Terms, rng: np.random.Generator
 ) -> dict[str, Check]:
-    """For each population, an event takes part with the probability that it is real."""
+    """Compare the events with what each population in `values` predicts, quantity by quantity.
+
+    For each population, an event takes part with the probability that it is real.
+    """
     sets = [with_derived(samples.columns) for samples in likelihood.sums.sets]
     names = [name for name in QUANTITIES if all(name in columns for columns in sets)]
     *events, injections = (np.column_stack([columns[name] for name in names]) for columns in sets)
@@ -44,7 +49,7 @@ def predictive_checks(
 
 
 def _compare(catalogs: list[list[FloatArray]]) -> Check:
-    """Each catalog is (observed, predicted, many more predicted) values of one quantity."""
+    """Check one quantity. A catalog is its observed, predicted and many more predicted values."""
     pooled = np.concatenate([part for catalog in catalogs for part in catalog[:2]])
     positions = np.linspace(np.quantile(pooled, 0.001), np.quantile(pooled, 0.999), 100)
     observed, predicted, model = np.array([

@@ -1,20 +1,26 @@
 """Corner plots of hyper-parameters."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from matplotlib.ticker import MaxNLocator
 
 from gwcensus.report.figures import style
 from gwcensus.report.figures.density import contours, curve
 from gwcensus.report.figures.style import Sheet, lines, place_labels, sheet
+from gwcensus.results.data import ResultData
 from gwcensus.results.labels import latex
-from gwcensus.results.result import Result
+from gwcensus.results.models import own_parameters
+
+_PRIOR: dict[str, Any] = {"linestyle": (0, (1, 1.5)), "linewidth": 0.9}
 
 
-def corner(results: Sequence[Result], names: Sequence[str]) -> Sheet:
-    """Each analysis appears in the panels whose parameters it has."""
+def corner(results: Sequence[ResultData], names: Sequence[str]) -> Sheet:
+    """Draw each analysis in the panels whose parameters it has, with its prior on the diagonal."""
     # Always blue and then orange, which stay apart where shades overlap.
     pens = style.pens(results)
+    own = own_parameters(*(each.about for each in results))
+    priors = {each.name: each.prior_samples for each in results if len(each.prior_samples)}
     count = len(names)
     side = min(2.4, max(6.6 / count, 0.95))
     width = max(count * (side + 0.06) + 0.94, 4.2)
@@ -22,7 +28,7 @@ def corner(results: Sequence[Result], names: Sequence[str]) -> Sheet:
         results,
         (count, count),
         side,
-        lines(results, pens),
+        lines(results, pens) + [("prior", _PRIOR | {"color": style.GREY})] * bool(priors),
         width=width,
         left=0.8,
         gaps=(0.06, 0.06),
@@ -46,6 +52,9 @@ def corner(results: Sequence[Result], names: Sequence[str]) -> Sheet:
             for analysis, values in columns[x].items():
                 if x == y:
                     axes.plot(*curve(values), **pens[analysis].line)
+                    if analysis in priors:
+                        prior = curve(priors[analysis][x].to_numpy())
+                        axes.plot(*prior, color=pens[analysis].color, **_PRIOR)
                 elif analysis in columns[y]:
                     contours(axes, values, columns[y][analysis], pens[analysis])
             place_labels(axes, 0.42, 0.45).spines[:].set_visible(True)
@@ -54,17 +63,17 @@ def corner(results: Sequence[Result], names: Sequence[str]) -> Sheet:
             if row == count - 1:
                 axes.set_xticks(_ticks(*limits[x]))
                 axes.tick_params("x", labelrotation=45)
-                axes.set_xlabel(latex(x))
+                axes.set_xlabel(latex(x, own))
 
             if column == 0 and row > 0:
                 axes.set_yticks(_ticks(*limits[y]))
-                axes.set_ylabel(latex(y))
+                axes.set_ylabel(latex(y, own))
 
     return figure
 
 
 def _ticks(low: float, high: float) -> list[float]:
-    """Round values, clear of the neighbouring panels."""
+    """Choose round values for ticks, clear of the neighbouring panels."""
     margin = 0.06 * (high - low)
     values = MaxNLocator(5, steps=[1, 2, 4, 5, 10]).tick_values(low, high)
     return [value for value in values if low + margin <= value <= high - margin]

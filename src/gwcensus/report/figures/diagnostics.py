@@ -20,13 +20,14 @@ from gwcensus.report.figures.style import (
     sheet,
     shortened,
 )
+from gwcensus.results.data import ResultData
 from gwcensus.results.labels import latex
-from gwcensus.results.result import Result
+from gwcensus.results.readings import p_text
 from gwcensus.updates.limits import MAX_BITS
 
 
-def predictive(result: Result) -> Sheet:
-    """Cumulative distributions of the observed and the predicted detections."""
+def predictive(result: ResultData) -> Sheet:
+    """Draw the cumulative distributions of the observed and the predicted detections."""
     p_values = result.summary["predictive_p_values"]
     parts = {"predicted": Pen(BLUE, (0, (4, 1.5))), "observed": Pen(ORANGE)}
     legend = [(name, pen.line) for name, pen in parts.items()]
@@ -39,7 +40,7 @@ def predictive(result: Result) -> Sheet:
             curves = result.array(f"gwcensus/checks/{name}/{part}")
             band(axes, x, curves, pen, 0.18)
             axes.plot(x, curves.mean(axis=0), **pen.line)
-        axes.set_title(f"p = {p_values[name]:.2f}", loc="left", size=8, pad=3)
+        axes.set_title(p_text(p_values[name]), loc="left", size=8, pad=3)
         axes.set(
             xlabel=latex(name), xlim=(x[0], x[-1]), ylim=(0, 1), yticks=[] if i % 3 else [0, 0.5, 1]
         )
@@ -48,8 +49,8 @@ def predictive(result: Result) -> Sheet:
     return figure
 
 
-def monte_carlo(results: Sequence[Result], pens: Pens) -> Sheet:
-    """The variance of ln L across each posterior, and the information that it costs."""
+def monte_carlo(results: Sequence[ResultData], pens: Pens) -> Sheet:
+    """Draw the variance of ln L across each posterior, and the information that it costs."""
     height = max(2.2, 0.25 * len(results))
     figure, grid = sheet(results, (1, 2), height, lines(results, pens), gaps=(1.55, 0), left=0.5)
     variance, loss = panels(figure, grid)
@@ -103,8 +104,8 @@ def monte_carlo(results: Sequence[Result], pens: Pens) -> Sheet:
     return figure
 
 
-def convergence(results: Sequence[Result], pens: Pens) -> Sheet:
-    """The likelihood and the posterior's weight, as nested sampling shrinks the prior volume."""
+def convergence(results: Sequence[ResultData], pens: Pens) -> Sheet:
+    """Draw ln L and the posterior's weight, as nested sampling shrinks the prior volume."""
     figure, grid = sheet(results, (1, 2), 2.2, lines(results, pens))
     climb, mass = panels(figure, grid)
     floors = []

@@ -25,8 +25,9 @@ from gwcensus.report.figures.style import (
     sheet,
     shortened,
 )
+from gwcensus.results.data import ResultData
 from gwcensus.results.labels import label, latex
-from gwcensus.results.result import Result
+from gwcensus.results.models import own_parameters
 from gwcensus.sources.samples import Columns
 from gwcensus.updates.limits import MAX_PARETO_K
 
@@ -41,8 +42,8 @@ _POSTERIORS = {
 }
 
 
-def event(result: Result, name: str) -> Sheet:
-    """A row for the chance of noise, if there is any, and a row for the population."""
+def event(result: ResultData, name: str) -> Sheet:
+    """Draw an event's posteriors: a row for any chance of noise, and a row for the population."""
     found, p_astro = result.event_posteriors(name), result.summary["p_astro"][name]
     rows = [["reference", "informed", "leave_one_out"]]
     title = f"{name} in {result.name}"
@@ -65,6 +66,7 @@ def event(result: Result, name: str) -> Sheet:
 
 
 def _mass_axis(axes: Axes, regions: dict[str, Columns]) -> None:
+    """Make the x axis logarithmic, and just wide enough for these posteriors' primary masses."""
     if regions:
         ends = np.array([np.quantile(each["mass_1"], [0.001, 0.999]) for each in regions.values()])
         plain_log(axes, "x", ends.min() / 1.05, ends.max() * 1.05)
@@ -90,7 +92,7 @@ def _plane(axes: Axes, regions: dict[str, Columns], x: str, y: str) -> None:
         axes.xaxis.set_major_locator(MaxNLocator(4))
 
 
-def _marginal(results: Sequence[Result]) -> list[str]:
+def _marginal(results: Sequence[ResultData]) -> list[str]:
     """The events that any of the analyses weighs by p_astro, the least certain first."""
     published = {
         name: each.summary["p_astro"][name]["p_astro_published"]
@@ -100,7 +102,7 @@ def _marginal(results: Sequence[Result]) -> list[str]:
     return sorted(published, key=lambda name: (published[name], name))
 
 
-def _markers(results: Sequence[Result], pens: Pens) -> list[tuple[str, dict[str, Any]]]:
+def _markers(results: Sequence[ResultData], pens: Pens) -> list[tuple[str, dict[str, Any]]]:
     return [
         (each.name, {"color": pens[each.name].color, "marker": pens[each.name].marker})
         for each in results
@@ -116,8 +118,8 @@ _PUBLISHED: dict[str, Any] = {
 }
 
 
-def p_astro(results: Sequence[Result], pens: Pens) -> Sheet:
-    """Of the analyses that have marginal events."""
+def p_astro(results: Sequence[ResultData], pens: Pens) -> Sheet:
+    """Draw the published and updated p_astro, for analyses that all have marginal events."""
     count = len(_marginal(results))
     legend = _markers(results, pens)
     if count > MOST_ROWS:
@@ -131,8 +133,8 @@ def p_astro(results: Sequence[Result], pens: Pens) -> Sheet:
     return figure
 
 
-def draw_p_astro(axes: Axes, results: Sequence[Result], pens: Pens) -> None:
-    """A row for each event, or for many events, updated against published."""
+def draw_p_astro(axes: Axes, results: Sequence[ResultData], pens: Pens) -> None:
+    """Draw a row for each marginal event, or for many events, updated against published p_astro."""
     events = _marginal(results)
     for i, result in enumerate(results):
         table, pen = result.p_astro.loc[result.marginal], pens[result.name]
@@ -166,8 +168,8 @@ def draw_p_astro(axes: Axes, results: Sequence[Result], pens: Pens) -> None:
         )
 
 
-def overview(results: Sequence[Result], pens: Pens) -> Sheet:
-    """The primary-mass spectrum, beside p_astro or else the mass ratio."""
+def overview(results: Sequence[ResultData], pens: Pens) -> Sheet:
+    """Draw the primary-mass spectrum beside p_astro, or if all events are certain, mass ratio."""
     weighing = [each for each in results if each.marginal]
     listed = 0 < len(_marginal(weighing)) <= MOST_ROWS
     legend = lines(results, pens) + [("published", _PUBLISHED)] * listed
@@ -184,8 +186,8 @@ def overview(results: Sequence[Result], pens: Pens) -> Sheet:
     return figure
 
 
-def influence(result: Result) -> Sheet:
-    """Each event's pull on each parameter, strongest first and withheld last."""
+def influence(result: ResultData) -> Sheet:
+    """Draw each event's pull on each parameter, strongest first and withheld last."""
     names = result.summary["free_parameters"]
     pulls = result.events.reindex(columns=[f"pull_{name}" for name in names])
     order = np.argsort(
@@ -209,7 +211,9 @@ def influence(result: Result) -> Sheet:
     rows = np.arange(len(pulls)) + 0.5
     for y in rows[np.isnan(values[:, 0])]:
         table.text(len(names) / 2, y, "withheld", ha="center", va="center", size=7.5, color=GREY)
-    table.set_xticks(np.arange(len(names)) + 0.5, [f"${label(name).symbol}$" for name in names])
+    own = own_parameters(result.about)
+    symbols = [f"${label(name, own).symbol}$" for name in names]
+    table.set_xticks(np.arange(len(names)) + 0.5, symbols)
     table.tick_params("x", labelrotation=45 if len(names) > 12 else 0)
     table.set_yticks(rows, [shortened(name, 20) for name in pulls.index])
     diagnostic.plot(

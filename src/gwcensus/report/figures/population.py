@@ -5,14 +5,17 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.axes import Axes
 
+from gwcensus.population.model import call
 from gwcensus.report.figures.density import curve
 from gwcensus.report.figures.style import Pens, Sheet, band, lines, panels, plain_log, sheet
+from gwcensus.results.data import ResultData
 from gwcensus.results.labels import RATE, UNITS, label, latex
-from gwcensus.results.result import Result
+from gwcensus.results.models import built_in
+from gwcensus.sources.samples import FloatArray
 
 
-def spectra(results: Sequence[Result], pens: Pens, quantities: Sequence[str]) -> Sheet:
-    """One panel for each quantity."""
+def spectra(results: Sequence[ResultData], pens: Pens, quantities: Sequence[str]) -> Sheet:
+    """Draw the analyses' spectra, in one panel for each quantity."""
     columns = min(len(quantities), 2)
     results = [each for each in results if any(name in each.spectra for name in quantities)]
     figure, grid = sheet(
@@ -23,8 +26,8 @@ def spectra(results: Sequence[Result], pens: Pens, quantities: Sequence[str]) ->
     return figure
 
 
-def draw_spectrum(axes: Axes, results: Sequence[Result], pens: Pens, quantity: str) -> None:
-    """The posterior predictive distribution, which is the mean, and the 90% band."""
+def draw_spectrum(axes: Axes, results: Sequence[ResultData], pens: Pens, quantity: str) -> None:
+    """Draw each posterior predictive distribution, which is the mean curve, and its 90% band."""
     peaks, tops, ends = [], [], []
     for result in results:
         (x, curves), pen = result.spectrum(quantity), pens[result.name]
@@ -45,42 +48,48 @@ def draw_spectrum(axes: Axes, results: Sequence[Result], pens: Pens, quantity: s
         axes.locator_params(nbins=5)
 
 
-def _shade(results: Sequence[Result]) -> float:
+def _shade(results: Sequence[ResultData]) -> float:
     return min(0.2, 0.3 / len(results))
 
 
-def rates(results: Sequence[Result], pens: Pens) -> Sheet:
-    """The local merger rate, and the expected number of noise triggers."""
-    figure, grid = sheet(results, (1, 2), 2.3, lines(results, pens))
-    rate, noise = panels(figure, grid)
+def rates(results: Sequence[ResultData], pens: Pens) -> Sheet:
+    """Draw the local merger rate, and if any event may be noise, the expected count of noise."""
+    weighing = [each for each in results if each.marginal]
+    figure, grid = sheet(results, (1, 2 if weighing else 1), 2.3, lines(results, pens))
+    rate, *noise = panels(figure, grid)
     for result in results:
         values, pen = result.samples["rate"].to_numpy(), pens[result.name]
         if (values > 0).any():
             x, density = curve(np.log(values[values > 0]))
             rate.plot(np.exp(x), density * np.mean(values > 0), **pen.line)
-
-        shares = np.linspace(0, 0.995, 200)
-        noise.plot(np.quantile(result.samples["noise_count"], shares), shares, **pen.line)
     ends = [each.summary["parameters"]["rate"] for each in results]
     if highest := max(end["q95"] for end in ends):
         plain_log(rate, "x", max(min(end["q05"] for end in ends) / 3, highest / 1e4), 3 * highest)
     rate.set(xlabel=latex("rate"), ylabel=r"density in $\ln R$", ylim=(0, None))
-    noise.set(
+    if weighing:
+        _noise_count(noise[0], weighing, pens)
+    return figure
+
+
+def _noise_count(axes: Axes, results: Sequence[ResultData], pens: Pens) -> None:
+    shares = np.linspace(0, 0.995, 200)
+    for result in results:
+        counts = np.quantile(result.samples["noise_count"], shares)
+        axes.plot(counts, shares, **pens[result.name].line)
+    axes.set(
         xlabel="expected noise triggers",
         ylabel="cumulative probability",
         xlim=(0, None),
         ylim=(0, 1),
     )
-    return figure
 
 
-def rate_redshift(results: Sequence[Result], pens: Pens) -> Sheet:
-    """The median of R(z), and its 90% band."""
+def rate_redshift(results: Sequence[ResultData], pens: Pens) -> Sheet:
+    """Draw the median of R(z) and its 90% band, which at z = 0 are the table's rate."""
     figure, grid = sheet(results, (1, 1), 2.6, lines(results, pens))
     axes, medians = next(panels(figure, grid)), []
     for result in results:
-        (z, growth), pen = result.spectrum("redshift"), pens[result.name]
-        curves = growth * result.samples["rate"].to_numpy()[: len(growth), None]
+        (z, curves), pen = _rate_curves(result), pens[result.name]
         band(axes, z, curves, pen, _shade(results))
         medians.append(np.median(curves, axis=0))
         axes.plot(z, medians[-1], **pen.line)
@@ -88,3 +97,14 @@ def rate_redshift(results: Sequence[Result], pens: Pens) -> Sheet:
     if highest := np.max(medians):
         plain_log(axes, "y", max(np.min(medians), highest / 1e4) / 4, 4 * highest)
     return figure
+
+
+def _rate_curves(result: ResultData) -> tuple[FloatArray, FloatArray]:
+    """Redshifts, and R(z) there for each posterior sample."""
+    (z, growth), samples = result.spectrum("redshift"), result.samples
+    # Early results of format 1 hold only 400 curves, but a built-in model can give the rest.
+    if len(growth) < len(samples) and (model := built_in(result.about).get("redshift")):
+        columns = {name: values.to_numpy()[:, None] for name, values in samples.items()}
+        growth = call(model.function, result.about["fixed"] | columns | {"redshift": z})
+        growth = np.broadcast_to(growth, (len(samples), len(z)))
+    return z, growth * samples["rate"].to_numpy()[: len(growth), None]

@@ -16,7 +16,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, MaxNLocator
 
 from gwcensus.files import replacing
-from gwcensus.results.result import Result
+from gwcensus.results.data import ResultData
 from gwcensus.sources.samples import FloatArray
 
 BLUE, ORANGE, GREEN, RED, GREY = "#0072B2", "#E69F00", "#009E73", "#D55E00", "#666666"
@@ -40,10 +40,12 @@ _SETTINGS = {
     "savefig.dpi": 150,
 }
 WIDTH = 7.2
-"""Inches: a journal page."""
+"""The width of a figure in inches, which is that of a journal page."""
 
 
 class Pen(NamedTuple):
+    """The colour, dashes and marker with which one thing is drawn."""
+
     color: str
     linestyle: Any = "solid"
     marker: str = "o"
@@ -56,14 +58,14 @@ class Pen(NamedTuple):
 Pens = dict[str, Pen]
 
 
-def pens(results: Sequence[Result]) -> Pens:
-    """By analysis, a pen that it keeps in every figure."""
+def pens(results: Sequence[ResultData]) -> Pens:
+    """Give each analysis, by name, a pen that it keeps in every figure."""
     styles = zip(cycle(_COLOURS), cycle(_DASHES), cycle("osD^v"), strict=False)
     return {result.name: Pen(*style) for result, style in zip(results, styles, strict=False)}
 
 
 def styled() -> AbstractContextManager[None]:
-    """Our settings, whatever the user's matplotlibrc says."""
+    """A context in which our settings hold, whatever the user's matplotlibrc says."""
     return matplotlib.style.context(["default", _SETTINGS])
 
 
@@ -80,7 +82,7 @@ class Sheet(Figure):
 
 
 def literal(text: str) -> str:
-    """A user's text, kept from being read as mathematics."""
+    """Escape a user's text, so that matplotlib does not read it as mathematics."""
     return text.replace("$", r"\$")
 
 
@@ -89,7 +91,7 @@ def shortened(text: str, most: int = 22) -> str:
 
 
 def sheet(
-    results: Sequence[Result],
+    results: Sequence[ResultData],
     shape: tuple[int, int],
     height: float,
     legend: Sequence[tuple[str, dict[str, Any]]] = (),
@@ -109,7 +111,7 @@ def sheet(
     """
     rows, columns = shape
     across = _legend_columns([text for text, _ in legend], width)
-    notice = textwrap.wrap(results[0].notice, int(width * 19))
+    notice = textwrap.wrap(max(each.notice for each in results), int(width * 19))
     heading = 0.26 * bool(title)
     top = 0.25 + heading + 0.19 * -(-len(legend) // across)
     bottom = below + 0.12 * len(notice) + 0.05
@@ -135,14 +137,14 @@ def sheet(
 
 
 def _legend_columns(texts: list[str], width: float) -> int:
-    """As many as fit the width, in inches."""
+    """The most columns in which a legend with these texts fits a width, in inches."""
     sizes = np.array([0.5 + 0.064 * len(text) for text in texts])
     counts = range(len(texts), 1, -1)
     return next((n for n in counts if sum(map(max, np.array_split(sizes, n))) < width), 1)
 
 
 def panels(figure: Figure, grid: Any) -> Iterator[Axes]:
-    """Axes in reading order, each made only when it is asked for."""
+    """Yield a grid's axes in reading order, each made only when it is asked for."""
     for i in range(grid.nrows * grid.ncols):
         yield place_labels(figure.add_subplot(grid[i]), 0.26, 0.42)
 
@@ -155,8 +157,8 @@ def place_labels(axes: Axes, below: float, beside: float) -> Axes:
     return axes
 
 
-def lines(results: Sequence[Result], pens: Pens) -> list[tuple[str, dict[str, Any]]]:
-    """Legend entries for analyses drawn as curves."""
+def lines(results: Sequence[ResultData], pens: Pens) -> list[tuple[str, dict[str, Any]]]:
+    """The legend's entries for analyses drawn as curves."""
     return [(result.name, pens[result.name].line) for result in results]
 
 

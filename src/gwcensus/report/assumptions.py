@@ -1,0 +1,63 @@
+"""An analysis's assumptions, in the words of the report."""
+
+from typing import Any
+
+from gwcensus.results.data import ResultData
+from gwcensus.results.readings import free_counts, percent
+
+_COUNTS = {
+    "signal": "the expected number of signals is fitted, and that of noise is the search's",
+    "both": "the expected numbers of signals and of noise triggers are both fitted",
+    "none": "the expected numbers of signals and of noise triggers are the search's (Eq. 40)",
+}
+
+
+def counts(result: ResultData) -> str:
+    """What the setting `free_counts` is, and what it means for this analysis."""
+    choice = free_counts(result.summary)
+    return f"{choice}: {_COUNTS[choice] if result.marginal else 'no effect on certain events'}"
+
+
+def constraints(result: ResultData) -> str:
+    """The models' constraints and the user's."""
+    if recorded := result.summary.get("prior"):
+        return "; ".join(recorded["constraints"]) or "none"
+    given = result.about["settings"]["constraints"]
+    return "; ".join([*given, "any that the models impose, which this result does not list"])
+
+
+def kept(result: ResultData) -> str:
+    """How much of the prior the constraints leave, and how much of that the variance cut does."""
+    summary = result.summary
+    diagnostics = summary["diagnostics"]
+    share = (summary.get("prior") or {}).get("kept", diagnostics.get("prior_kept_by_constraints"))
+    if share is None:
+        return "not recorded"
+    text = f"{percent(share)} meets the constraints"
+    if (usable := diagnostics.get("prior_kept_by_likelihood")) is not None:
+        text += f"; {percent(usable)} of that can explain the events and passes the variance cut"
+    return text
+
+
+def prior(setting: Any) -> str:
+    """One parameter's prior, as the configuration gives it."""
+    if not isinstance(setting, dict):
+        return f"fixed at {setting:g}"
+    [(kind, values)] = setting.items()
+    return f"{kind.replace('_', ' ')} ({words(values)})"
+
+
+def words(value: Any) -> str:
+    """Write any settings or provenance as one line, leaving out what is empty."""
+    if isinstance(value, dict):
+        shown = {key.replace("_", " "): words(each) for key, each in value.items()}
+        return "; ".join(f"{key}: {text}" for key, text in shown.items() if text)
+    if isinstance(value, list):
+        return ", ".join(
+            f"({words(each)})" if isinstance(each, dict) else words(each) for each in value
+        )
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, int | float):
+        return f"{value:,}" if isinstance(value, int) else f"{value:.4g}"
+    return value or ""

@@ -1,0 +1,59 @@
+"""Which model each parameter of a result belongs to. A name means nothing without its model."""
+
+from typing import Any
+
+from gwcensus.population.population import BUILT_IN
+
+About = dict[str, Any]
+
+
+def built_in(about: About) -> dict[str, Any]:
+    """The analysis's built-in models, by kind: mass, spin or redshift."""
+    chosen = about["settings"]["population"]
+    return {
+        kind: models[chosen[kind]]
+        for kind, models in BUILT_IN.items()
+        if isinstance(chosen.get(kind), str) and chosen[kind] in models
+    }
+
+
+def owners(about: About) -> dict[str, tuple[str, ...]]:
+    """By parameter, the kinds of model that may hold it.
+
+    That is one kind for the parameters of a built-in model. Any other parameter belongs to the
+    user's models, and a result does not record to which of them.
+    """
+    known = built_in(about)
+    own = tuple(kind for kind in about["models"] if kind not in known)
+    homes = {name: (kind,) for kind, model in known.items() for name in model.parameters}
+    names = (name.strip() for key in about["priors"] for name in key.split(","))
+    return {name: homes.get(name, own) for name in names}
+
+
+def own_parameters(*abouts: About) -> set[str]:
+    """The parameters of users' models, whose meaning and units gwcensus does not know."""
+    return {
+        name
+        for about in abouts
+        for name, kinds in owners(about).items()
+        if built_in(about).keys().isdisjoint(kinds)
+    }
+
+
+def unrelated_parameters(one: About, other: About) -> set[str]:
+    """The names that both analyses use, but for parameters of different models."""
+    ours, theirs = owners(one), owners(other)
+    return {
+        name
+        for name in ours.keys() & theirs.keys()
+        if not set(ours[name]) & set(theirs[name])
+        or any(_identity(one, kind) != _identity(other, kind) for kind in ours[name])
+    }
+
+
+def _identity(about: About, kind: str) -> tuple[str, Any]:
+    """A model's name, and the name of its file if it has one. An edit leaves both as they are."""
+    match about["settings"]["population"].get(kind):
+        case {"file": {"name": file}}:
+            return about["models"][kind], file
+    return about["models"][kind], None
