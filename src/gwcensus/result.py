@@ -20,8 +20,9 @@ class Result(ResultData):
     and rates are per Gpc³ per year.
 
     Example:
+        >>> import gwcensus
         >>> _ = result.save(folder, "mine")
-        >>> Result.load(folder, "mine").samples.equals(result.samples)
+        >>> gwcensus.Result.load(folder, "mine").samples.equals(result.samples)
         True
     """
 

@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 from PIL import Image
 from results.synthetic import PRIORS, make, parts
+from toy import SIMPLE, SIMPLE_PRIORS, prior_of
 
 from gwcensus import InputError, Result
 from gwcensus.report import headlines, tables
@@ -22,6 +23,7 @@ from gwcensus.results.diff import Difference
 from gwcensus.results.export import export
 from gwcensus.results.store import write_results
 from gwcensus.updates.effective_prior import Pile
+from gwcensus.updates.findings import _spectra
 from gwcensus.updates.spectra import Spectrum
 
 FORMAT_1 = Path(__file__).parents[1] / "results/format_1"
@@ -147,6 +149,13 @@ def test_the_rate_against_redshift_starts_at_the_tables_rate(tmp_path, curves):
     table = list(result.summary["parameters"]["rate"].values())
     assert [low[0], median[0], high[0]] == pytest.approx(table)
     assert median[-1] == pytest.approx(np.median(samples["rate"] * 2 ** samples["lamb"]))
+
+
+def test_every_sample_has_its_own_rate_against_redshift():
+    prior = prior_of(SIMPLE_PRIORS | {"lamb": {"uniform": [0, 6]}}, **SIMPLE)
+    values = prior.transform(np.random.default_rng(0).random((500, 3)))
+    z, growth = _spectra(prior, values, 1.9)["redshift"]
+    assert growth == pytest.approx((1 + z) ** values[:, 2:])
 
 
 def test_free_counts_are_stated_and_eq_40_is_shown_beside_them(tmp_path, capsys):

@@ -187,10 +187,10 @@ def _cause(base: ResultData, other: ResultData, changed: list[str]) -> str:
         "free_counts": f"`free_counts` {free_counts(other.summary)} instead of "
         + free_counts(base.summary),
     }
-    return (
-        " and ".join(words.get(each, f"a change of {each}") for each in changed)
-        or "the same assumptions"
-    )
+    causes = [words[each] for each in changed if each in words]
+    if others := [each for each in changed if each not in words]:
+        causes.append(f"a change of {', '.join(others)}")
+    return " and ".join(causes) or "the same assumptions"
 
 
 def _median(values: pd.Series) -> str:

@@ -203,7 +203,9 @@ def _sensitivity(results: Sequence[ResultData]) -> Table:
     for result in results:
         for variation, group in groupby(result.summary["sensitivity"], itemgetter("variation")):
             moves = {row["quantity"]: row for row in group}
-            if any(not math.isclose(row["value"], row["baseline"]) for row in moves.values()):
+            # The reference population matters only to events that may be noise.
+            matters = result.marginal or not variation.startswith("reference")
+            if matters and any(not math.isclose(r["value"], r["baseline"]) for r in moves.values()):
                 rows.append([result.name, variation, *_largest_moves(moves)])
     return Table(
         "sensitivity",

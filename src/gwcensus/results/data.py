@@ -51,8 +51,9 @@ class ResultData:
             analysis: The name of the analysis.
 
         Example:
+            >>> import gwcensus
             >>> _ = result.save(folder, "mine")
-            >>> result.load(folder, "mine").name
+            >>> gwcensus.Result.load(folder, "mine").name
             'mine'
         """
         project = Path(project).expanduser()

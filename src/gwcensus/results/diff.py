@@ -58,7 +58,8 @@ class Difference:
         """Describe each change that is too large for two runs of the sampler on the same inputs."""
         old, new = self.old.summary, self.new.summary
         # The standard error of a median is 1.25 sd/√n.
-        error = 1.25 * np.sqrt(1 / len(self.old.samples) + 1 / len(self.new.samples))
+        counts = [each["diagnostics"]["effective_samples"] for each in (old, new)]
+        error = 1.25 * np.sqrt(1 / counts[0] + 1 / counts[1])
         allowed = max(ERRORS * error, MIN_SHIFT)
         yield from self._membership()
         for name, shift in self.parameters["shift"].items():

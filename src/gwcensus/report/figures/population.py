@@ -95,7 +95,9 @@ def rate_redshift(results: Sequence[ResultData], pens: Pens) -> Sheet:
         axes.plot(z, medians[-1], **pen.line)
     axes.set(xlabel="redshift $z$", ylabel=f"$R(z)$ [${UNITS[RATE][1]}$]", xlim=(0, z[-1]))
     if highest := np.max(medians):
-        plain_log(axes, "y", max(np.min(medians), highest / 1e4) / 4, 4 * highest)
+        # However steeply a rate falls or rises, every analysis's value today stays in view.
+        today = [median[0] for median in medians if median[0] > 0]
+        plain_log(axes, "y", min([max(np.min(medians), highest / 1e4), *today]) / 4, 4 * highest)
     return figure
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import LogLocator, MaxNLocator
+from matplotlib.ticker import LogFormatterSciNotation, LogLocator, MaxNLocator
 
 from gwcensus.files import replacing
 from gwcensus.results.data import ResultData
@@ -180,7 +180,7 @@ def plain_log(axes: Axes, which: str, low: float, high: float) -> None:
     axis = axes.xaxis if which == "x" else axes.yaxis
     axis.set_ticks([tick for tick in ticks if low <= tick <= high])
     axis.set_ticks([], minor=True)
-    axis.set_major_formatter("{x:g}")
+    axis.set_major_formatter("{x:g}" if high < 1e5 else LogFormatterSciNotation())
 
 
 def save_figure(figure: Figure, stem: Path, subject: str = "") -> None:
