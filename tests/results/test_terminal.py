@@ -1,13 +1,12 @@
-import json
 import subprocess
 import sys
 
 import pytest
 from results.synthetic import make
 
-from gwcensus.files import write_text
 from gwcensus.pipeline import layout
-from gwcensus.pipeline.job import Stamp
+from gwcensus.pipeline.job import Job, Stamp
+from gwcensus.pipeline.records import write_record
 from gwcensus.pipeline.terminal.logs import causes
 from gwcensus.pipeline.terminal.stages import Stages
 from gwcensus.report.console import print_results
@@ -28,11 +27,11 @@ def project(tmp_path):
     """A toy workflow, beside the stamps of a current report, a current analysis and a stale one."""
     (tmp_path / "Snakefile").write_text(SNAKEFILE)
     needs = {"update": {"demo": {}, "stale": {}}, "report": {"all": {}}}
-    write_text(tmp_path / layout.PLAN, json.dumps({"needs": needs}))
+    write_record(tmp_path / layout.PLAN, {"needs": needs})
     for kind, name in [("update", "demo"), ("update", "stale"), ("report", "all")]:
-        (stamp := Stamp(kind, name, {}, {}, {})).write(tmp_path)
-        receipt = "other" if name == "stale" else stamp.digest
-        write_text(tmp_path / layout.RECEIPT.format(kind=kind, name=name), receipt)
+        (stamp := Stamp(kind, name, {}, {}, {}, ["Snakefile"])).write(tmp_path)
+        if name != "stale":
+            Job(tmp_path, stamp).finish()
     make(tmp_path, "demo", draws=5)
     make(tmp_path, "stale", draws=5)
     (tmp_path / "results/report.html").touch()
