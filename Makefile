@@ -10,10 +10,11 @@ run: .venv/installed  ## Run the paper's analysis offline
 test: .venv/installed  ## Run the tests
 	$(BIN)/pytest -n 2
 
-lint: .venv/installed  ## Check style and types
+lint: .venv/installed  ## Check style, types and the direction of imports
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/snakefmt --check Snakefile rules
 	$(BIN)/snakemake --lint --directory "$$(mktemp -d)"
 

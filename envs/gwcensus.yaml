@@ -13,12 +13,12 @@ dependencies:
   - pandas ==3.0.6
   - python-lalsimulation ==6.2.0
   - scipy ==1.18.1
+  - cloudpickle >=3.1
   - h5py >=3.12
   - jinja2 >=3.1
   - mpi4py >=4.1
   - mpich >=5
   - platformdirs >=4
-  - pooch >=1.8
   - pydantic >=2.11
   - pyyaml >=6
   - requests >=2.32

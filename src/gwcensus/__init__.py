@@ -6,19 +6,25 @@ from typing import TYPE_CHECKING, Any
 from gwcensus.errors import InputError
 
 if TYPE_CHECKING:
-    from gwcensus.pipeline.analysis import Analysis
+    from gwcensus.analysis import Analysis
     from gwcensus.pipeline.scoring import score
     from gwcensus.population.model import model
     from gwcensus.result import Result
+    from gwcensus.selection.arrays import Injections
 
-__all__ = ["Analysis", "InputError", "Result", "model", "score"]
+__all__ = ["Analysis", "Injections", "InputError", "Result", "model", "score"]
 
 _HOMES = {
-    "Analysis": "pipeline.analysis",
+    "Analysis": "analysis",
+    "Injections": "selection.arrays",
     "Result": "result",
     "model": "population.model",
     "score": "pipeline.scoring",
 }
+
+
+def __dir__() -> list[str]:
+    return __all__
 
 
 def __getattr__(name: str) -> Any:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
+from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from gwcensus.errors import suggest
@@ -50,6 +51,15 @@ class Event:
     spin_prior: str | None = None
     row: int = 0
     """The row's line in the file, as a spreadsheet numbers it."""
+
+    @property
+    def published(self) -> dict[str, Any]:
+        """The cells that a result repeats."""
+        return {
+            "catalog": self.catalog,
+            "p_astro": self.p_astro,
+            "p_astro_bound": self.p_astro_bound,
+        }
 
     @property
     def is_remote(self) -> bool:

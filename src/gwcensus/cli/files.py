@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from gwcensus.cli.event_options import DistancePrior, Label, MassPrior, SpinPrior, event_options  # noqa: F401
+from gwcensus.cli.event_options import event_options
 from gwcensus.errors import InputError, suggest
 
 app = typer.Typer()

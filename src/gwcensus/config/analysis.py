@@ -92,6 +92,10 @@ Reference = Annotated[
 FreeCounts = Literal["signal", "both", "none"]
 
 
+NOT_RECORDED: Any = {"catalogs": True, "exclude": True, "refit": True, "sampler": {"ranks"}}
+"""The settings that a fit does not record: they act through its events, or change no number."""
+
+
 class AnalysisSettings(Settings):
     """One population model fitted to one set of events."""
 

@@ -66,7 +66,21 @@ def default_classes() -> dict[str, SourceClass]:
     }
 
 
-class Config(Settings):
+class SharedSettings(Settings):
+    """The settings of a project that bear on every analysis."""
+
+    seed: int = 1
+    """The source of every random number."""
+    cosmology: CosmologyChoice = "Planck15"
+    """The name of an astropy cosmology, or the parameters of a flat wCDM."""
+    max_redshift: float = Field(1.9, gt=0, le=20)
+    """Where every population ends."""
+    classes: dict[Name, SourceClass] = Field(default_factory=default_classes, min_length=1)
+    """Classes for each event's class probabilities. By default BNS, NSBH and BBH, divided at 3
+    solar masses, with rates of 130, 33 and 28."""
+
+
+class Config(SharedSettings):
     """A project. Paths are relative to the file that names them."""
 
     events: UserFile
@@ -75,20 +89,11 @@ class Config(Settings):
     """Selections by name."""
     analyses: dict[Name, AnalysisSettings] = Field(min_length=1)
     """Analyses by name. Each gets a folder in `results/`."""
-    seed: int = 1
-    """The source of every random number."""
     samples: Literal["released", "summary"] = "released"
     """`released` reads each event's `source`. `summary` draws from the embedded fits to the
     paper's 18 events, and needs no network."""
     mirror: UserFile | None = None
     """A folder that is searched by file name before any download."""
-    cosmology: CosmologyChoice = "Planck15"
-    """The name of an astropy cosmology, or the parameters of a flat wCDM."""
-    max_redshift: float = Field(1.9, gt=0, le=20)
-    """Where every population ends."""
-    classes: dict[Name, SourceClass] = Field(default_factory=default_classes, min_length=1)
-    """Classes for each event's class probabilities. By default BNS, NSBH and BBH, divided at 3
-    solar masses, with rates of 130, 33 and 28."""
     calibration: Calibration = Calibration()
     """What the target `calibration` runs."""
     checkpoint_seconds: float = Field(30, ge=0)

@@ -10,6 +10,7 @@ the likelihood integrates over instead (Roulet et al., arXiv:2008.07014):
 The search's own values are N0 = Σp + 1/2 and ξ0 = N0/(n + 1), for n triggers.
 """
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -62,6 +63,16 @@ def count_nodes(free_counts: str, published: FloatArray, certain: int, rate_powe
         log_weight = (2 * rate_power - 1) * np.log(np.sin(angle))
     log_weight += np.log(slope) + certain * np.log(signal)
     return Counts(signal, noise, log_weight, int(np.argmin(np.abs(signal - 1))))
+
+
+def divergence(p_astro: Collection[float | None], rate_prior: str, free_counts: str) -> str | None:
+    """A message if the integral over the number of signals diverges under these settings."""
+    if rate_prior == "log_uniform" and free_counts != "none" and 1 not in p_astro:
+        return (
+            "no event has p_astro 1, so the rate may be 0, where `rate_prior: log_uniform` has "
+            "infinite weight. Choose `jeffreys`, or give p_astro 1 to the events beyond doubt."
+        )
+    return None
 
 
 def _stretched(top: float) -> tuple[FloatArray, FloatArray]:

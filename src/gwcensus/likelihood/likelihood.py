@@ -10,7 +10,7 @@ import numpy as np
 
 from gwcensus.compiler.sums import Sums
 from gwcensus.errors import InputError
-from gwcensus.likelihood.counts import count_nodes
+from gwcensus.likelihood.counts import count_nodes, divergence
 from gwcensus.likelihood.formula import Constants, combine, sum_over_counts
 from gwcensus.likelihood.terms import Terms
 from gwcensus.population.fixed import Fixed
@@ -26,15 +26,6 @@ RATE_POWER = {"jeffreys": 0.5, "log_uniform": 0.0}
 def listed(point: Point) -> str:
     """The parameters and their values, for a message."""
     return ", ".join(f"{name} = {value:.4g}" for name, value in point.items())
-
-
-def check_proper(p_astro: FloatArray, rate_prior: str, free_counts: str) -> None:
-    """Refuse a choice of settings under which the integral over the signal count diverges."""
-    if rate_prior == "log_uniform" and free_counts != "none" and not (p_astro == 1).any():
-        raise InputError(
-            "no event has p_astro 1, so the rate may be 0, where `rate_prior: log_uniform` has "
-            "infinite weight. Choose `jeffreys`, or give p_astro 1 to the events beyond doubt."
-        )
 
 
 @dataclass(frozen=True)
@@ -86,7 +77,7 @@ class Likelihood:
 
     def terms(self, values: FloatArray) -> Terms:
         """The likelihood and its parts, at each row of free parameters."""
-        return Terms(self.constants, np.array([self.sums(row) for row in values]))
+        return Terms(self.constants, self.sums.at(values))
 
     def without(self, event: str) -> Self:
         """The likelihood of the other events, with the search's own counts as they were."""
@@ -131,7 +122,8 @@ class Likelihood:
                 "have come from it. Choose a `reference` that covers it, or `exclude` the event."
                 for name in compress(self.events, outside)
             ))  # fmt: skip
-        check_proper(p_astro, other.rate_prior, other.free_counts)
+        if problem := divergence(p_astro.tolist(), other.rate_prior, other.free_counts):
+            raise InputError(problem)
         marginal = np.flatnonzero(p_astro < 1)
         published = np.append(p_astro, other.left_out)
         counts = count_nodes(other.free_counts, published, len(p_astro) - len(marginal), power)

@@ -7,8 +7,9 @@ import numpy as np
 from gwcensus.catalog.event import Event
 from gwcensus.catalog.reweight import prepare
 from gwcensus.errors import InputError
-from gwcensus.pipeline.analysis import Analysis, lacks, within
-from gwcensus.samplers.nested import Posterior
+from gwcensus.fitting.inputs import missing_spins
+from gwcensus.pipeline.prepared import inputs_of, update_job
+from gwcensus.samplers.posterior import Posterior
 from gwcensus.seeds import derive_seed
 from gwcensus.sources.cosmology import Cosmology
 from gwcensus.updates.candidate import Score, score_candidate
@@ -19,9 +20,25 @@ def score(
     *, label: str | None = None, mass_prior: str | None = None,
     distance_prior: str | None = None, spin_prior: str | None = None,
 ) -> Score:  # fmt: skip
-    """Update a candidate's p_astro and posterior. The keywords are as in the event table."""
-    fitted, path = Analysis.load(folder, analysis), Path(file)
-    job, likelihood = fitted.job, fitted.likelihood
+    """Update a new candidate's p_astro and posterior from a finished analysis, with no new fit.
+
+    Args:
+        folder: The project folder.
+        analysis: The name of an analysis that the workflow has finished there.
+        file: The candidate's posterior samples, in any format of the event table.
+        p_astro: Its published probability of being real.
+        label: Which analysis in the file to read, as in the event table.
+        mass_prior: The prior that made the samples, as in the event table.
+        distance_prior: Likewise.
+        spin_prior: Likewise.
+
+    Example:
+        >>> found = gwcensus.score("my-run", "gwtc1_ias", "candidate.h5", p_astro=0.7)
+        >>> 0 < found.p_astro < 1 and found.intervals["mass_1_median"] > 5
+        True
+    """
+    job, path = update_job(Path(folder), analysis), Path(file)
+    likelihood = (fitted := inputs_of(job)).likelihood
     if 0 < p_astro < 1 and not fitted.settings.reference:
         raise InputError(
             f"{analysis} names no `reference`, the population under which a p_astro below 1 holds. "
@@ -38,8 +55,8 @@ def score(
             raise InputError(
                 f"{path.name} is in {analysis} already, as {name}; see its p_astro.csv."
             )
-    if problems := list(lacks(path.name, samples, likelihood.prior, likelihood.reference)):
+    if problems := list(missing_spins(path.name, samples, likelihood.prior, likelihood.reference)):
         raise InputError(*problems)
     values = Posterior.load(job.input("sample", analysis)).values
-    candidate = within(samples, job.settings["max_redshift"])
+    candidate = fitted.within(samples)
     return score_candidate(likelihood, values, candidate, p_astro, np.random.default_rng(seed))

@@ -31,9 +31,15 @@ class LeftOut:
         if self.refitted:
             return ""
         if self.unreached > MAX_UNREACHED:
-            return f"it sets an edge of the population, which hides {self.unreached:.0%} or more"
+            return (
+                f"it rules out at least {self.unreached:.0%} of the populations that the other "
+                "events allow, and reweighting cannot bring those back"
+            )
         if self.pareto_k > MAX_PARETO_K:
-            return f"its Pareto k is {self.pareto_k:.2f}, above {MAX_PARETO_K}"
+            return (
+                "a few posterior samples would carry most of the weight without it (Pareto k is "
+                f"{self.pareto_k:.2f}, above {MAX_PARETO_K})"
+            )
         return ""
 
 

@@ -5,6 +5,9 @@ import numpy as np
 from gwcensus.likelihood.terms import Terms
 from gwcensus.sources.samples import FloatArray
 
+DERIVED = ("rate", "noise_count", "glitch_rate", "rate_eq41", "vt", "log_likelihood", "variance")
+"""The columns that a result's samples may have after the free parameters."""
+
 
 def draw_rates(
     terms: Terms, live_time: float | None, rng: np.random.Generator

@@ -2,15 +2,14 @@
 
 from gwcensus.config.sampler import Sampler
 from gwcensus.errors import InputError
+from gwcensus.fitting.sampling import sample_posterior
 from gwcensus.likelihood.target import CatalogTarget
 from gwcensus.pipeline import layout
-from gwcensus.pipeline.analysis import Analysis
 from gwcensus.pipeline.job import Job
+from gwcensus.pipeline.prepared import inputs_of
 from gwcensus.samplers.checkpoint import Checkpoint
-from gwcensus.samplers.fit import fit
 from gwcensus.samplers.ranks import run_team
 from gwcensus.samplers.team import Team
-from gwcensus.seeds import derive_seed
 
 
 class ProgressLog:
@@ -31,10 +30,10 @@ def run(job: Job) -> None:
         interval = job.surroundings["checkpoint_seconds"]
         checkpoint = Checkpoint(job.path(layout.CHECKPOINT), job.stamp.digest, interval)
         try:
-            posterior = fit(
+            posterior = sample_posterior(
                 team.worker.likelihood,
                 Sampler.model_validate(job.settings["analysis"]["sampler"]),
-                derive_seed(job.settings["seed"], "sample"),
+                job.settings["seed"],
                 workers=team,
                 checkpoint=checkpoint,
                 progress=ProgressLog(),
@@ -44,4 +43,8 @@ def run(job: Job) -> None:
         posterior.save(job.output)
         checkpoint.path.unlink(missing_ok=True)
 
-    run_team(job.ranks, lambda: CatalogTarget(Analysis.of(job).likelihood), lead)
+    def target() -> CatalogTarget:
+        likelihood, left_out = inputs_of(job).likelihood, job.settings.get("without")
+        return CatalogTarget(likelihood.without(left_out) if left_out else likelihood)
+
+    run_team(job.ranks, target, lead)

@@ -1,0 +1,82 @@
+"""The assumptions of an analysis, as its result records them."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from itertools import compress
+from typing import Any
+
+from gwcensus.fitting.inputs import Inputs
+from gwcensus.sources.samples import Samples
+
+
+def assumptions(inputs: Inputs, rows: dict[str, dict[str, Any]]) -> dict[str, Any]:
+    """The models, priors and data as plain values. `rows` holds each event's cells of the table."""
+    likelihood = inputs.likelihood
+    prior, selection = likelihood.prior, likelihood.selection
+    return {
+        "models": {kind: model.name for kind, model in vars(prior.population).items()},
+        "priors": {
+            name: each
+            if isinstance(each, float)
+            else each.model_dump(mode="json", exclude_none=True)
+            for name, each in sorted(prior.settings.items())
+        },
+        "fixed": dict(sorted(prior.fixed.items())),
+        "max_redshift": inputs.max_redshift,
+        "events": {
+            name: samples.info | rows[name] | {"samples": samples.drawn}
+            for name, samples in likelihood.events.items()
+        },
+        "selection": selection.info | {"name": inputs.settings.selection, "used": len(selection)},
+        "data": _digests(inputs),
+        "notes": list(_notes(inputs)),
+    }
+
+
+def _digests(inputs: Inputs) -> dict[str, str]:
+    """Digests of what must be equal for two evidences to be compared.
+
+    They are taken from the numbers themselves, so it does not matter how those were supplied.
+    """
+    likelihood, settings = inputs.likelihood, inputs.settings
+    parts = {
+        "events": {name: _moments(samples) for name, samples in likelihood.events.items()},
+        "p_astro": likelihood.p_astro.tolist(),
+        "reference population": [f"{value:.6g}" for value in likelihood.reference_integrals],
+        "selection": _moments(likelihood.selection),
+        "rate prior": settings.rate_prior,
+    }
+    if isinstance(settings.reference, str | None):
+        parts["reference population"] = settings.reference or "flat"
+    return {
+        name: hashlib.sha256(json.dumps(part).encode()).hexdigest()[:12]
+        for name, part in parts.items()
+    }
+
+
+def _moments(samples: Samples) -> list[str]:
+    """Weighted sums that tell sets of samples apart, rounded so that machines agree on them."""
+    return [f"{samples.weight @ values**2:.6g}" for _, values in sorted(samples.columns.items())]
+
+
+def _notes(inputs: Inputs) -> Iterator[str]:
+    """Yield the approximations that a reader of the results should be told of."""
+    if threshold := inputs.settings.snr_threshold:
+        yield (
+            f"Selection is simulated as a network SNR above {threshold:g} in stationary noise, "
+            "which only approximates what the searches found."
+        )
+    likelihood = inputs.likelihood
+    events = likelihood.events
+    if outside := list(compress(events, likelihood.reference_integrals == 0)):
+        yield (
+            f"The reference population cannot produce {', '.join(outside)}, so ln evidence has an "
+            "arbitrary zero. Only its difference between analyses of the same data means anything."
+        )
+    kept = {name: len(samples) / len(inputs.events[name]) for name, samples in events.items()}
+    if cut := [name for name, share in kept.items() if share < 0.9]:
+        yield (
+            f"Over a tenth of the samples of {', '.join(cut)} lie beyond `max_redshift`, where the "
+            "population is taken to have no sources."
+        )

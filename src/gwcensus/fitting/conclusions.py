@@ -1,0 +1,65 @@
+"""From an analysis's posterior to the content of its result."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from gwcensus.config.project import SourceClass
+from gwcensus.fitting.about import assumptions
+from gwcensus.fitting.inputs import Inputs
+from gwcensus.likelihood.coverage import check_fit_covered
+from gwcensus.samplers.posterior import Posterior
+from gwcensus.seeds import derive_seed
+from gwcensus.sources.cosmology import Cosmology
+from gwcensus.sources.samples import FloatArray
+from gwcensus.updates.draws import Universe
+from gwcensus.updates.findings import Findings, find
+
+
+@dataclass(frozen=True)
+class Background:
+    """What a result needs to know that has no bearing on the posterior."""
+
+    name: str
+    cosmology: Cosmology
+    classes: Mapping[str, SourceClass]
+    rows: dict[str, dict[str, Any]]
+    """By event, its `catalog`, its published `p_astro`, and `p_astro_bound`."""
+    settings: dict[str, Any]
+    """The analysis's settings as plain data, with checksums in place of files."""
+    samples: str
+    """Where the events' samples came from: `released` or `summary`."""
+    versions: dict[str, str]
+    """The versions of gwcensus and of the libraries that can change a result."""
+
+
+def conclude(
+    inputs: Inputs, background: Background, posterior: Posterior,
+    refits: dict[str, FloatArray], seed: int,
+) -> tuple[Findings, dict[str, Any]]:  # fmt: skip
+    """What follows from a posterior, and the `about` that says how it was made.
+
+    `refits` holds, by event, posterior samples from a fit without that event.
+    """
+    likelihood, threshold = inputs.likelihood, inputs.settings.snr_threshold
+    universe = Universe(background.cosmology, inputs.max_redshift)
+    # A library that spreads a sum over threads may round it differently.
+    with threadpool_limits(1):
+        check_fit_covered(likelihood, posterior.values, background.cosmology, inputs.max_redshift)
+        findings = find(
+            likelihood, posterior.values, refits, universe,
+            background.classes, likelihood.selection.info.get("live_time"),
+            np.random.default_rng(derive_seed(seed, "update")),
+            (inputs.within(inputs.injections), threshold) if threshold else None,
+        )  # fmt: skip
+    return findings, assumptions(inputs, background.rows) | {
+        "analysis": background.name,
+        "settings": background.settings,
+        "seed": seed,
+        "samples": background.samples,
+        "cosmology": background.cosmology.name,
+        "versions": background.versions,
+    }
