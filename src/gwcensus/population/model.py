@@ -4,7 +4,7 @@ import inspect
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from numbers import Real
 from typing import Any, Self
 
@@ -114,7 +114,7 @@ class Model:
         named = _named(self.function)
         return {n: float(named[n].default) for n in self.parameters if _is_number(named[n].default)}
 
-    @property
+    @cached_property
     def coordinates(self) -> tuple[str, ...]:
         """The properties of sources that it takes."""
         return tuple(name for name in arguments(self.function) if name in SOURCE_ARGUMENTS)
@@ -125,7 +125,7 @@ class Model:
         home = getattr(self.function, "__globals__", {})  # `functools.wraps` copies `__module__`
         return bool(home.get("__name__", "").startswith("gwcensus."))
 
-    @property
+    @cached_property
     def domains(self) -> dict[str, tuple[float, float]]:
         """By hyper-parameter, the range outside which a built-in model is no density."""
         names = self.parameters if Model(innermost(self.function)).is_built_in else ()
@@ -138,7 +138,7 @@ class Model:
         """Whether it is a density in chi_eff, not in component spins."""
         return "chi_eff" in self.coordinates and set(self.coordinates).isdisjoint(SPINS)
 
-    @property
+    @cached_property
     def parameters(self) -> tuple[str, ...]:
         """The hyper-parameters that it takes."""
         return tuple(name for name in arguments(self.function) if name not in SOURCE_ARGUMENTS)
