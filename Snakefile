@@ -1,15 +1,16 @@
 # Population inference for gravitational-wave catalogs: fetch, reweight, select, sample, update.
+#
+# Each rule's `params.stamp` is a file with its slice of the settings. A job runs again when that
+# changes or its outputs are damaged, and never because of time stamps; see docs/reruns.md.
 
 from snakemake.utils import min_version
 
-from gwcensus.pipeline import plan
-from gwcensus.pipeline.rules import RUN, RUN_MPI, Jobs
+from gwcensus.pipeline.adapter.rules import RUN, RUN_MPI, Jobs
 
 min_version("9.27")
 
 # Loads and checks the configuration, and plans every job.
 jobs = Jobs(workflow)
-OUTPUTS = {kind: paths[0] for kind, paths in plan.OUTPUTS.items()}
 
 
 onstart:
@@ -27,16 +28,18 @@ include: "rules/report.smk"
 include: "rules/calibration.smk"
 
 
-rule all:
-    """Every result, figure and the report."""
-    default_target: True
-    input:
-        jobs.outputs("cosmology", "reweight", "selection", "sample", "figures"),
-        expand(rules.update_events.output, name=jobs.names("update")),
-        rules.write_report.output,
-
-
 rule inputs:
     """Everything that the likelihood needs; stops before sampling."""
     input:
-        jobs.outputs("reweight", "selection"),
+        "work/cosmology/table.npz",
+        expand("work/events/{event}.h5", event=jobs.names("reweight")),
+        expand("work/selections/{selection}.h5", selection=jobs.names("selection")),
+
+
+rule all:
+    """Every result, figure and the report, and the work files that `score` and `archive` read."""
+    default_target: True
+    input:
+        jobs.results(without="calibration"),
+        expand("work/posteriors/{fit}.npz", fit=jobs.names("sample")),
+        rules.inputs.input,

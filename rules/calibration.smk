@@ -1,15 +1,15 @@
 rule calibration:
     """Mock catalogs with known truth: are the intervals and p_astro calibrated?"""
     input:
-        jobs.outputs("calibration"),
+        "results/calibration/calibration.json",
 
 
 rule analyse_mocks:
     """Make and analyse one batch of mock catalogs."""
     input:
-        unpack(jobs.inputs("mocks")),
+        models=jobs.user_files("mocks"),
     output:
-        OUTPUTS["mocks"],
+        "work/mocks/{name}.npz",
     log:
         "logs/mocks/{name}.log",
     conda:
@@ -17,6 +17,8 @@ rule analyse_mocks:
     resources:
         mem_mb=lambda wildcards, attempt: 2000 * attempt,
         runtime=30,
+    params:
+        stamp=jobs.stamp,
     shell:
         RUN
 
@@ -24,9 +26,9 @@ rule analyse_mocks:
 rule score_calibration:
     """Coverage and reliability, with their P-P and reliability plots."""
     input:
-        unpack(jobs.inputs("calibration", "all")),
+        batches=expand("work/mocks/{batch}.npz", batch=jobs.names("mocks")),
     output:
-        scores=OUTPUTS["calibration"],
+        scores="results/calibration/calibration.json",
         figures=multiext("results/calibration/calibration", ".pdf", ".png"),
     log:
         "logs/calibration/all.log",
@@ -35,5 +37,7 @@ rule score_calibration:
     resources:
         mem_mb=lambda wildcards, attempt: 2000 * attempt,
         runtime=30,
+    params:
+        stamp=jobs.stamp,
     shell:
         RUN

@@ -3,30 +3,30 @@
 
 rule tabulate_cosmology:
     """Distances and volumes, so that no other job imports astropy."""
-    input:
-        unpack(jobs.inputs("cosmology")),
     output:
-        OUTPUTS["cosmology"],
+        "work/cosmology/table.npz",
     log:
-        "logs/cosmology/{name}.log",
+        "logs/cosmology/table.log",
     localrule: True
     conda:
         "../envs/gwcensus.yaml"
+    params:
+        stamp=jobs.stamp,
     shell:
         RUN
 
 
 rule fetch_event:
     """Download one event's samples, unless the mirror or the cache has them."""
-    input:
-        unpack(jobs.inputs("fetch")),
     output:
-        OUTPUTS["fetch"],
+        "work/fetched/{name}.json",
     log:
         "logs/fetch/{name}.log",
     localrule: True
     conda:
         "../envs/gwcensus.yaml"
+    params:
+        stamp=jobs.stamp,
     shell:
         RUN
 
@@ -34,13 +34,17 @@ rule fetch_event:
 rule reweight_event:
     """Convert one event's samples to the source frame, and divide out their prior."""
     input:
-        unpack(jobs.inputs("reweight")),
+        cosmology="work/cosmology/table.npz",
+        file=jobs.user_files("reweight"),
+        download=expand("work/fetched/{event}.json", event=jobs.needs("reweight", "fetch")),
     output:
-        OUTPUTS["reweight"],
+        "work/events/{name}.h5",
     log:
         "logs/reweight/{name}.log",
     localrule: True
     conda:
         "../envs/gwcensus.yaml"
+    params:
+        stamp=jobs.stamp,
     shell:
         RUN

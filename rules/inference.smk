@@ -1,9 +1,11 @@
 rule sample_population:
     """Nested sampling of an analysis, or of its refit without one event."""
     input:
-        unpack(jobs.inputs("sample")),
+        events=expand("work/events/{event}.h5", event=jobs.needs("sample", "reweight")),
+        selection=expand("work/selections/{which}.h5", which=jobs.needs("sample", "selection")),
+        models=jobs.user_files("sample"),
     output:
-        OUTPUTS["sample"],
+        "work/posteriors/{name}.npz",
     log:
         "logs/sample/{name}.log",
     priority: 1  # an update that ran between two fits would leave the other cores idle
@@ -17,6 +19,8 @@ rule sample_population:
         launcher=jobs.launcher,
         mem_mb_per_cpu=lambda wildcards, attempt: 1500 * attempt,
         runtime=240,
+    params:
+        stamp=jobs.stamp,
     shell:
         RUN_MPI
 
@@ -24,9 +28,14 @@ rule sample_population:
 rule update_events:
     """Rates, p_astro, single-event posteriors and Monte Carlo error."""
     input:
-        unpack(jobs.inputs("update")),
+        fit="work/posteriors/{name}.npz",
+        fit_and_refits=expand("work/posteriors/{fit}.npz", fit=jobs.needs("update", "sample")),
+        cosmology="work/cosmology/table.npz",
+        events=expand("work/events/{event}.h5", event=jobs.needs("update", "reweight")),
+        selection=expand("work/selections/{which}.h5", which=jobs.needs("update", "selection")),
+        models=jobs.user_files("update"),
     output:
-        summary=OUTPUTS["update"],
+        summary="results/{name}/summary.json",
         posterior="results/{name}/posterior.h5",
         p_astro="results/{name}/p_astro.csv",
         events="results/{name}/events.csv",
@@ -38,5 +47,7 @@ rule update_events:
     resources:
         mem_mb=lambda wildcards, attempt: 4000 * attempt,
         runtime=120,
+    params:
+        stamp=jobs.stamp,
     shell:
         RUN

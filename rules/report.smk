@@ -1,10 +1,10 @@
 rule draw_figures:
     """Every figure, as PDF and PNG, with its caption."""
     input:
-        unpack(jobs.inputs("figures", "all")),
+        analyses=expand(rules.update_events.output, name=jobs.names("update")),
     output:
         report(
-            directory(OUTPUTS["figures"]),
+            directory("results/figures"),
             patterns=["{figure}.png"],
             caption="../workflow/report/figure.rst",
             category="Figures",
@@ -15,6 +15,8 @@ rule draw_figures:
     conda:
         "../envs/gwcensus.yaml"
     threads: 8
+    params:
+        stamp=jobs.stamp,
     shell:
         RUN
 
@@ -22,9 +24,12 @@ rule draw_figures:
 rule write_report:
     """One self-contained page, and its tables as LaTeX."""
     input:
-        unpack(jobs.inputs("report", "all")),
+        analyses=expand(rules.update_events.output, name=jobs.names("update")),
+        figures="results/figures",
     output:
-        page=report(OUTPUTS["report"], caption="../workflow/report/report.rst", category="Report"),
+        page=report(
+            "results/report.html", caption="../workflow/report/report.rst", category="Report"
+        ),
         tables=report(
             "results/tables.tex", caption="../workflow/report/tables.rst", category="Report"
         ),
@@ -32,6 +37,8 @@ rule write_report:
         "logs/report/all.log",
     conda:
         "../envs/gwcensus.yaml"
+    params:
+        stamp=jobs.stamp,
     shell:
         RUN
 

@@ -1,9 +1,9 @@
 rule tabulate_snr:
     """Optimal SNRs from waveforms and noise curves."""
     input:
-        unpack(jobs.inputs("snr")),
+        noise_curves=jobs.user_files("snr"),
     output:
-        OUTPUTS["snr"],
+        "work/snr/{name}.npz",
     log:
         "logs/snr/{name}.log",
     conda:
@@ -11,6 +11,8 @@ rule tabulate_snr:
     resources:
         mem_mb=lambda wildcards, attempt: 2000 * attempt,
         runtime=30,
+    params:
+        stamp=jobs.stamp,
     shell:
         RUN
 
@@ -18,17 +20,21 @@ rule tabulate_snr:
 rule simulate_injections:
     """One shard of the simulated injections."""
     input:
-        unpack(jobs.inputs("shard")),
+        cosmology="work/cosmology/table.npz",
+        snr="work/snr/{name}.npz",
+        noise_curves=jobs.user_files("shard", "{name}.{shard}"),
     output:
-        OUTPUTS["shard"],
+        "work/shards/{name}.{shard,[0-9]+}.h5",
     log:
-        "logs/shard/{name}.log",
+        "logs/shard/{name}.{shard}.log",
     conda:
         "../envs/gwcensus.yaml"
     threads: 4
     resources:
         mem_mb=lambda wildcards, attempt: 2000 * attempt,
         runtime=60,
+    params:
+        stamp=jobs.stamp,
     shell:
         RUN
 
@@ -36,9 +42,11 @@ rule simulate_injections:
 rule gather_injections:
     """A selection's found injections, from its shards or its files."""
     input:
-        unpack(jobs.inputs("selection")),
+        cosmology="work/cosmology/table.npz",
+        files=jobs.user_files("selection"),
+        shards=expand("work/shards/{shard}.h5", shard=jobs.needs("selection", "shard")),
     output:
-        OUTPUTS["selection"],
+        "work/selections/{name}.h5",
     log:
         "logs/selection/{name}.log",
     conda:
@@ -46,5 +54,7 @@ rule gather_injections:
     resources:
         mem_mb=lambda wildcards, attempt: 4000 * attempt,
         runtime=30,
+    params:
+        stamp=jobs.stamp,
     shell:
         RUN

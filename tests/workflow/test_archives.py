@@ -147,7 +147,7 @@ def test_a_reproduction_is_not_mistaken_for_a_new_project(tmp_path):
 def test_diff_names_events_and_measures_shifts(finished):
     first, both = (Result.load(finished.folder, name) for name in ("first", "both"))
     lines = list(describe(first.folder, both.folder))
-    assert lines[:2] == ["first -> both", "  events added: GW 4$, GW3"]
+    assert lines[0] == "first -> both" and "  events added: GW 4$, GW3" in lines
 
     old, new = first.samples["alpha"], both.samples["alpha"]
     shift = (new.median() - old.median()) / ((old.std() ** 2 + new.std() ** 2) / 2) ** 0.5

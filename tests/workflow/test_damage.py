@@ -53,11 +53,13 @@ def test_each_damaged_file_outdates_just_its_own_job(project, damage):
 def test_one_run_mends_everything(project, finished):
     project.run("inputs")  # so that the sound files' checksums are remembered
     damaged = ["results/both/posterior.h5", "work/events/GW1.h5", "work/cosmology/table.npz"]
+    damaged.append("work/shards/simulated.0.h5")
     for name in (*damaged, "work/plan.json", "work/stamps/update/both.json"):
         truncate(project.folder / name)
     for name in ("work/stamps/sample/first.json", "work/checksums.json", "work/owner.txt"):
         scramble(project.folder / name)
     output = project.run("--cores", "1")
+    assert "results/both/posterior.h5 is damaged" in output
     assert "Traceback" not in output and "Sample population" not in output
     assert project.results() == finished.results() and not project.stale()
     for name in damaged:

@@ -133,6 +133,13 @@ def test_snakemake_runs_just_the_outdated_jobs(project, disturb):
     assert project.dry_run() == BOTH | {"reweight/GW3"}
 
 
+def test_jobs_run_although_their_inputs_are_dated_in_the_future(project):
+    replace_samples(misdated(project))
+    os.utime(project.folder / "config/data/25.h5", (4e9, 4e9))
+    project.run("inputs")
+    assert project.stale() == BOTH
+
+
 def test_a_setting_changed_and_changed_back(project, finished):
     target, original = "results/both/summary.json", finished.results()
     cell(2, p_astro=0.1)(forgotten(project))
@@ -254,7 +261,7 @@ def source(tmp_path, monkeypatch):
     ("file", "expected"),
     [
         ("samplers/walk.py", BOTH | FIRST),
-        ("catalog/readers/plain.py", BOTH | FIRST | EVENTS),
+        ("catalog/reweight.py", BOTH | FIRST | EVENTS),
         ("report/templates/style.css", {"report/all"}),
         ("cli/project.py", set()),
     ],

@@ -127,6 +127,9 @@ module census:
 
 use rule * from census as census_*
 
+onstart:
+    census.onstart()
+
 rule mine:
     default_target: True
     input: "a copy/results/first/p_astro.csv"
@@ -144,6 +147,42 @@ def test_another_workflow_loads_this_one_as_a_module(project, finished, tmp_path
     assert dry_jobs(call(*command, cwd=tmp_path)) == {"update/first"}
     assert "GW2,0.8," in (tmp_path / "mine.csv").read_text()
     assert "Nothing to be done" in call(*command, cwd=tmp_path)
+    shown = dry_jobs(call(*command, "-n", "census_all", cwd=tmp_path))
+    assert shown == {"sample/both", "update/both", "figures/all", "report/all"}
     assert "shard/simulated.0" in dry_jobs(
         call(*command, "-n", "--config", "census_seed=2", cwd=tmp_path)
     )
+
+
+CHECKPOINTED = """
+checkpoint choose:
+    output: "choice.txt"
+    shell: "echo first >{output}"
+
+def chosen(wildcards):
+    with checkpoints.choose.get().output[0].open() as file:
+        return f"a copy/results/{file.read().strip()}/events.csv"
+
+rule late:
+    input: chosen
+    output: "late.csv"
+    shell: "cp {input:q} {output}"
+"""
+
+
+def test_a_parent_may_come_to_need_a_job_only_after_a_checkpoint(project, tmp_path):
+    (tmp_path / "Snakefile").write_text(PARENT + CHECKPOINTED)
+    (tmp_path / "parent.yaml").write_text("census_seed: 1")
+    (project.folder / "results/first/events.csv").write_text("cut short")
+    output = call(sys.executable, "-m", "snakemake", "--cores", "1", "late", cwd=tmp_path)
+    assert dry_jobs(output) == {"update/first"}
+    assert "GW2" in (tmp_path / "late.csv").read_text()
+
+
+def test_a_wrong_target_is_refused_and_moves_nothing(project):
+    with project.rows() as rows:
+        rows[2]["p_astro"] = 0.1
+    for target in ("results/absent/summary.json", "work/fetched/absent.json"):
+        [line] = said(project.run(target, fails=True))
+        assert "absent" in line and "check the target" in line
+    assert not (project.folder / "outdated").exists()

@@ -1,14 +1,11 @@
 """Commands that compare, pack and repeat finished runs."""
 
-import os
-import subprocess
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from gwcensus.cli.project import PASSES_ON, Folder, Profiles, snakemake_arguments
+from gwcensus.cli.project import PASSES_ON, Folder, Profiles
 
 app = typer.Typer()
 
@@ -63,15 +60,13 @@ def reproduce(
 
     Options after FILE that are not listed here go to Snakemake.
     """
+    from gwcensus.pipeline.adapter.command import run_snakemake
     from gwcensus.pipeline.archive.reproduce import set_up
     from gwcensus.pipeline.archive.verdict import verdict
-    from gwcensus.pipeline.rules import REPRODUCE_VARIABLE
 
     record = set_up(file, folder, run_models)
     print("The archive's checksums are right.", flush=True)
-    arguments = snakemake_arguments(folder, profiles, context.args)
-    command = [sys.executable, "-P", "-m", "snakemake", *arguments]
-    if status := subprocess.call(command, env=os.environ | {REPRODUCE_VARIABLE: "1"}):
+    if status := run_snakemake(folder, profiles or (), context.args, reproduce=True):
         raise typer.Exit(status)
     if {"-n", "--dry-run", "--dryrun"} & set(context.args):
         return

@@ -1,6 +1,5 @@
 """Commands that set up and run a project folder."""
 
-import os
 import shutil
 import sys
 from pathlib import Path
@@ -27,17 +26,6 @@ Profiles = Annotated[
 PASSES_ON = {"allow_extra_args": True, "ignore_unknown_options": True}
 
 
-def snakemake_arguments(folder: Path, profiles: list[str] | None, others: list[str]) -> list[str]:
-    own = {
-        "--workflow-profile": layout.PROFILES / "local",
-        "--snakefile": layout.ROOT / "Snakefile",
-        "--directory": folder,
-    }
-    shipped = {path.name: path for path in layout.PROFILES.iterdir()}
-    chosen = [f"--profile={shipped.get(name, name)}" for name in profiles or ()]
-    return [*(f"{option}={path}" for option, path in own.items()), *chosen, *others]
-
-
 @app.command(context_settings=PASSES_ON)
 def run(
     context: typer.Context,
@@ -45,7 +33,8 @@ def run(
     configfile: Annotated[
         Path | None,
         typer.Option(
-            metavar="FILE", help="By default DIR/config/config.yaml, or else the paper's analyses."
+            metavar="FILE",
+            help="By default DIR/config/config.yaml (or .yml), or else the paper's.",
         ),
     ] = None,
     profiles: Profiles = None,
@@ -55,17 +44,12 @@ def run(
     Other options and targets go to Snakemake: `inputs` stops before sampling, `-n` shows what
     would run, and `--config key=value` overrides a setting.
     """
-    import snakemake.cli
+    from gwcensus.pipeline.adapter.command import run_snakemake
 
-    from gwcensus.pipeline.rules import CONFIGFILE_VARIABLE, ORIGIN_VARIABLE
-
-    os.environ[ORIGIN_VARIABLE] = str(Path.cwd())
-    if configfile:
-        os.environ[CONFIGFILE_VARIABLE] = str(configfile.absolute())
     others = list(context.args)
     if "--" in sys.argv:  # typer drops it, but Snakemake needs it to end a list before targets
         others.insert(len(others) - (len(sys.argv) - sys.argv.index("--") - 1), "--")
-    snakemake.cli.main(snakemake_arguments(folder, profiles, others))
+    raise typer.Exit(run_snakemake(folder, profiles or (), others, configfile))
 
 
 @app.command()
@@ -73,7 +57,7 @@ def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
     """Write a commented configuration and event table to edit."""
     source, target = layout.ROOT / "config", folder / "config"
     names = ("config.yaml", "events.csv", "models.py", "README.md")
-    if taken := [name for name in names if (target / name).exists()]:
+    if taken := [name for name in (*names, "config.yml") if (target / name).exists()]:
         raise InputError(f"{target / taken[0]} exists already; choose another folder.")
     target.mkdir(parents=True, exist_ok=True)
     for name in names:

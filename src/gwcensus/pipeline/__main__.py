@@ -9,8 +9,7 @@ from pathlib import Path
 
 from gwcensus.errors import InputError
 from gwcensus.pipeline import layout, takeover, versions
-from gwcensus.pipeline.job import Job
-from gwcensus.pipeline.terminal.logs import ERROR
+from gwcensus.pipeline.job import ERROR, Job
 
 
 def main() -> None:
@@ -25,14 +24,13 @@ def main() -> None:
     )
     os.environ["NUMBA_NUM_THREADS"] = str(args.threads)
 
-    job = Job.load(
-        args.stamp.parents[3], args.stamp.parent.name, args.stamp.stem, args.ranks, args.threads
-    )
-    kind, code = job.stamp.kind, job.stamp.code
-    takeover.exit_if_replaced(job.folder)
-    takeover.watch_owner(job.folder)
-    job.path(layout.RECEIPT).unlink(missing_ok=True)
+    folder, kind = args.stamp.parents[3], args.stamp.parent.name
+    takeover.exit_if_replaced(folder)
+    takeover.watch_owner(folder)
     try:
+        job = Job.load(folder, kind, args.stamp.stem, args.ranks, args.threads)
+        job.path(layout.RECEIPT).unlink(missing_ok=True)
+        code = job.stamp.code
         versions.check_running(code, job.surroundings["source"], job.surroundings["conda"])
         importlib.import_module(f"gwcensus.pipeline.steps.{kind}").run(job)
     except InputError as error:

@@ -52,14 +52,6 @@ class Plan:
         """The jobs whose outputs this one reads."""
         return {(k, n) for k, names in self.needs[kind][name].items() for n in names}
 
-    def with_earlier(self, jobs: set[Key]) -> set[Key]:
-        """These jobs, and all that they rest on."""
-        found = set(jobs)
-        for key in reversed(self.stamps):
-            if key in found:
-                found |= self.needed_by(*key)
-        return found
-
     def with_later(self, jobs: set[Key]) -> set[Key]:
         """The given jobs, and every job that depends on one."""
         found = set(jobs)

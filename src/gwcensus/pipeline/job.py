@@ -20,6 +20,10 @@ from gwcensus.pipeline.checksums import checksums
 from gwcensus.pipeline.records import read_record, require_record, seal, write_record
 from gwcensus.pipeline.user_files import Entry, all_own_models, entry_key, with_files
 
+ERROR = "error: "
+"""How the lines of a log begin in which a job says why it has refused its input."""
+DAMAGED = "is damaged, or was edited after it was made"
+
 
 @dataclass(frozen=True)
 class Stamp:
@@ -101,10 +105,11 @@ class Job:
         if receipt.digest != self.stamp.digest:
             return f"{self.output} has not been made with the present settings"
         for name, digest in receipt.files.items():
-            if not (path := self.folder / name).is_file():
-                return f"{path} is missing"
-            if checksum_of(path) != digest:
-                return f"{path} is damaged, or was edited after it was made"
+            try:
+                if checksum_of(self.folder / name) != digest:
+                    return f"{self.folder / name} {DAMAGED}"
+            except OSError:
+                return f"{self.folder / name} is missing or cannot be read"
         return None
 
     @property

@@ -1,4 +1,4 @@
-"""A run taking over a project folder from whatever ran there before."""
+"""A run taking over a project folder from whatever ran there before, and letting go of it."""
 
 import atexit
 import fcntl
@@ -11,14 +11,18 @@ import time
 import uuid
 from contextlib import suppress
 from functools import cache
+from importlib.metadata import distribution
 from itertools import product
 from pathlib import Path
 from typing import BinaryIO
 
+import gwcensus
 from gwcensus.errors import InputError
-from gwcensus.files import write_text
+from gwcensus.files import replacing, write_text
 from gwcensus.pipeline import layout
-from gwcensus.pipeline.job import Job, Stamp
+from gwcensus.pipeline.checksums import checksums
+from gwcensus.pipeline.graph import Key, Plan
+from gwcensus.pipeline.job import DAMAGED, Job
 
 LOCK, OWNER = Path("work/lock"), Path("work/owner.txt")
 RUN_VARIABLE = "GWCENSUS_RUN"
@@ -91,29 +95,34 @@ def watch_owner(folder: Path) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def retire(folder: Path, stamps: list[Stamp], forced: list[Stamp]) -> Path | None:
-    """Make Snakemake redo every job that is forced or not current; return where results went."""
-    for stamp, state in product(forced, (layout.RECEIPT, layout.CHECKPOINT)):
-        Job(folder, stamp).path(state).unlink(missing_ok=True)
-    jobs = [Job(folder, stamp) for stamp in stamps]
-    current = [job for job in jobs if job.is_current]
-    stale = [job for job in jobs if not job.is_current]
+def begin(folder: Path, plan: Plan, current: set[Key], forced: set[Key]) -> None:
+    """Write a claimed folder's new plan, and leave in results/ only what current jobs wrote."""
+    plan.write(folder)
+    jobs = {key: Job(folder, stamp) for key, stamp in plan.stamps.items()}
+    for key, state in product(forced, (layout.RECEIPT, layout.CHECKPOINT)):
+        jobs[key].path(state).unlink(missing_ok=True)
     for partial in [*folder.glob("work/*/**/.*.partial"), *folder.glob("results/**/.*.partial")]:
         partial.unlink(missing_ok=True)
 
     # Any analysis's folder has a summary.json, also if it was since renamed or removed.
-    found = {path.parent for path in folder.glob("results/*/summary.json")}
-    found |= {path for job in stale for path in job.results}
-    moved = _set_aside(folder, found - {path for job in current for path in job.results})
+    outdated = {path.parent for path in folder.glob("results/*/summary.json")}
+    for job in (job for key, job in jobs.items() if key not in current):
+        outdated.update(job.results)
+        if (fault := job.fault(checksums(folder).of) or "").endswith(DAMAGED):
+            print(f"{fault}, so its job must run again.", file=sys.stderr)
+    if moved := _set_aside(folder, outdated.difference(*(jobs[key].results for key in current))):
+        print(f"Results that no longer hold are now in {moved.absolute()}", file=sys.stderr)
+    if plan.surroundings["conda"]:
+        _lend_package(folder / "work/site")
 
-    for job in stale:
-        job.path(layout.STAMP).touch()
-        if job.output.is_file() and job.receipt.digest:
-            # Kept until the job starts, in case the settings change back.
-            os.utime(job.output, (1, 1))
-        else:
-            job.output.unlink(missing_ok=True)
-    return moved
+
+def _lend_package(site: Path) -> None:
+    """Let a conda environment import this package, and nothing that is installed beside it."""
+    with replacing(site / "gwcensus") as link:
+        link.symlink_to(Path(gwcensus.__file__).parent)
+    metadata = distribution("gwcensus").read_text("METADATA")
+    write_text(site / "gwcensus.dist-info/METADATA", metadata or "")
+    os.environ["PYTHONPATH"] = str(site.absolute())
 
 
 def _set_aside(folder: Path, paths: set[Path]) -> Path | None:

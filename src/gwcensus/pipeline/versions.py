@@ -47,7 +47,7 @@ def _digest(files: Iterable[Path]) -> str:
 def _step(kind: str) -> tuple[str, list[str]]:
     """A digest of the package's files that one kind of job reaches, and the libraries they use."""
     files, packages = reach(_SOURCE / f"gwcensus/pipeline/steps/{kind}.py", _own_files)
-    templates = {path for file in files for path in file.parent.glob("templates/*")}
+    templates = set(_SOURCE.glob("gwcensus/**/templates/*")) if "jinja2" in packages else set()
     libraries = {library for name in packages for library in LIBRARIES.get(name, ())}
     return _digest(files | templates), sorted(libraries)
 

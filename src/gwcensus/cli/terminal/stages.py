@@ -5,7 +5,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from gwcensus.pipeline.terminal.logs import SAMPLING, read_lines, title
+from gwcensus.cli.terminal.logs import SAMPLING, read_lines, title
 
 PLAIN_SECONDS, TERMINAL_SECONDS = 15, 0.5
 

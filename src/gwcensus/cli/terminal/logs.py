@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from gwcensus.pipeline.job import ERROR
+
 SAMPLING = "iteration "
 """How the progress lines in a sampling job's log begin."""
-ERROR = "error: "
-"""How the lines begin in which a job says why it has refused its input."""
 MOST_LINES = 30
 
 
