@@ -7,7 +7,9 @@ from toy import SIMPLE, SIMPLE_PRIORS, prior_of, toy_likelihood
 
 from gwcensus import InputError
 from gwcensus.compiler.sums import Sums
+from gwcensus.likelihood.precision import check_compiled
 from gwcensus.pipeline.layout import ROOT
+from gwcensus.population import redshift
 from gwcensus.population.population import BUILT_IN
 from gwcensus.population.reach import probes
 from gwcensus.population.shapes import normal
@@ -30,18 +32,13 @@ def test_every_built_in_model_is_tried():
 
 
 def assert_agrees(likelihood, count=40):
-    """Wherever the kernel gives a value it is right, and where it gives none, little is lost."""
-    prior, compared = likelihood.prior, 0
+    prior = likelihood.prior
     for point in probes(prior, count, edges=0.1):
         fast = likelihood.sums(np.array([point[name] for name in prior.names]))
         exact = likelihood.integrals(
             lambda columns, point=point: prior.population.density(columns, point)
         )
-        held = fast[:, 0] > 0
-        assert fast[held] == pytest.approx(exact[held], rel=1e-3)
-        assert (exact[~held, 0] < 1e-15 * likelihood.catalog.reference[~held]).all()
-        compared += held.sum()
-    assert compared > count
+        assert fast == pytest.approx(exact, rel=1e-3, abs=0)
 
 
 @pytest.mark.parametrize("models", CHOICES, ids=lambda models: "-".join(models.values())[-40:])
@@ -121,7 +118,7 @@ def test_any_elementwise_numpy_compiles(name):
         assert sums(np.array([a, b])) == pytest.approx(
             np.array([(w.sum(), w @ w) for w in terms]), rel=1e-4
         )
-        held, w = sums.sets[0], sums.terms(np.array([a, b]))[0] / sums.kernel.scale[0]
+        held, w = sums.sets[0], sums.terms(np.array([a, b]))[0]
         assert w == pytest.approx(
             held.weight * density(held.columns, {"alpha": a, "beta": b}), rel=1e-4
         )
@@ -148,38 +145,33 @@ def f(cos_tilt_1, mass_ratio, x):
     assert changing == pure
 
 
-def test_a_model_that_compiles_to_other_values_is_refused(tmp_path):
+def test_a_model_that_is_no_function_of_one_source_is_refused(tmp_path):
     likelihood = user_likelihood(
-        tmp_path, "def f(a_1, x): return 1 + (x * (1 - 2 * a_1)) ** 9 * 99**2 / 1e4"
+        tmp_path, "def f(a_1, x): return 1 + x * np.linspace(0, 1, len(a_1)) * len(a_1)"
     )
     with pytest.raises(InputError, match="other values once compiled"):
-        _ = likelihood.sums
+        check_compiled(likelihood)
 
 
-def test_sums_that_leave_single_precision_are_never_reported_as_numbers():
-    sums, *_ = sums_of(lambda m, q, a, b: np.exp(a * (1 + q)))
-    assert np.isnan(sums(np.array([200.0, 0]))).all()
-    assert not sums(np.array([-200.0, 0])).any()
+@pytest.mark.parametrize("a", [-150.0, -60.0, 60.0, 150.0])
+def test_sums_beyond_the_range_of_single_precision_are_right(a):
+    for expression in (
+        lambda m, q, a, b: np.exp(a * (1 + q)),
+        lambda m, q, a, b: np.log(1 + np.exp(a * (1 + q))) + b,
+        lambda m, q, a, b: redshift.power_law(m, a / 4),
+    ):
+        sums, sets, density = sums_of(expression)
+        terms = [s.weight * density(s.columns, {"alpha": a, "beta": 0}) for s in sets]
+        assert sums(np.array([a, 0])) == pytest.approx(
+            np.array([(w.sum(), w @ w) for w in terms]), rel=1e-4, abs=0
+        )
 
 
-def test_an_underflow_is_not_revived_by_a_tiny_normalisation():
+@pytest.mark.parametrize(("a", "b"), [(3.0, 1.0), (-0.6, 3.0), (-0.6, 0.3), (1.2, 0.01)])
+def test_an_underflow_is_not_revived_by_a_tiny_normalisation(a, b):
     sums, sets, density = sums_of(lambda m, q, a, b: normal(q, a + b * q, 0.02, 0, 1))
-    assert not sums(np.array([3.0, 1.0])).any()
-    # Here only the samples with the lowest q have a mean within reach of the range.
-    exact = [s.weight @ density(s.columns, {"alpha": -0.6, "beta": 3}) for s in sets]
-    assert sums(np.array([-0.6, 3.0]))[:, 0] == pytest.approx(exact, rel=1e-3, abs=1e-12)
-
-
-def test_a_fit_that_ends_where_the_kernel_is_wrong_is_refused(tmp_path):
-    # Above x = 0.95, where no probe of the prior falls, single precision saturates.
-    source = "def f(a_1, x): return np.log(1 + np.exp(np.where(x > 0.95, 99, 1) * (1 + a_1)))"
-    likelihood = user_likelihood(tmp_path, source)
-    points = [{"alpha": 2, "beta": 1, "x": x} for x in (*np.linspace(0.1, 0.9, 30), 0.96)]
-    points.append({"alpha": 3, "beta": 1, "x": 0.96})
-    values = np.array([[point[name] for name in likelihood.prior.names] for point in points])
-    likelihood.check_posterior(values[:-2])
-    with pytest.raises(InputError, match=r"loses its precision.*x = 0\.96"):
-        likelihood.check_posterior(values)
+    exact = [s.weight @ density(s.columns, {"alpha": a, "beta": b}) for s in sets]
+    assert sums(np.array([a, b]))[:, 0] == pytest.approx(exact, rel=1e-3, abs=1e-300)
 
 
 @pytest.mark.parametrize(

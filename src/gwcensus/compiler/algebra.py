@@ -57,6 +57,7 @@ def leaves(value: Any, op: str) -> list[Any]:
 
 
 def factorise(value: Any) -> Product:
+    """A value as one product, which reaches through divisions, powers, exponentials and masks."""
     if not is_wide(value):
         return Product(scalar=value * 1.0)
     if is_boolean(value):
@@ -129,6 +130,7 @@ def _total(terms: list[Term]) -> Any:
 
 
 def _assemble(product: Product) -> Any:
+    """The cheapest expression for a product."""
     scalar, array, above = product.scalar, product.array, list(product.above)
     result: Any = 1.0
     corrections = []  # factors that are 1 wherever a test holds, such as a taper
@@ -197,7 +199,7 @@ def simplify(value: Any) -> Any:
 def _simplified(value: Expr) -> Any:
     if value.op == "sum":
         return Expr("sum", simplify(value.args[0]))
-    if not value.wide:
+    if not value.wide or value.op == "rounded":
         return value
     if value.op == "expm1":
         return _power("power_of_two_less_one", _terms(value.args[0]))

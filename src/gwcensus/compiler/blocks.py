@@ -17,7 +17,7 @@ from gwcensus.compiler.trace import Expr, is_wide, key
 
 LANES = 16
 """Samples in a block: one cache line of each column."""
-BLOCKS = 8
+BLOCKS = 16
 """Blocks in a chunk."""
 CHUNK = BLOCKS * LANES
 
@@ -34,7 +34,7 @@ def operands(value: Any) -> Iterator[tuple[bytes, Any]]:
     def visit(name: bytes, value: Any) -> Iterator[tuple[bytes, Any]]:
         if name not in seen:
             seen.add(name)
-            if isinstance(value, Expr) and value.wide:
+            if isinstance(value, Expr) and value.wide and value.op != "rounded":
                 for pair in zip(value.keys, value.args, strict=True):
                     yield from visit(*pair)
             yield name, value
@@ -59,6 +59,8 @@ def deciding(test: Any) -> Extreme | None:
 
 @dataclass(frozen=True)
 class Blocks:
+    """The columns and extremes that the single-precision term `weight` needs, and their places."""
+
     weight: Expr
 
     @cached_property

@@ -32,13 +32,15 @@ class Sweep(NamedTuple):
 
 @dataclass
 class Loops:
+    """Emits the loops over the blocks of one chunk, and remembers what they have stored."""
+
     emitter: Emitter
-    """It knows every value that depends on parameters alone."""
+    """An emitter that already knows every value that depends on parameters alone."""
     blocks: Blocks
     chunk: Any
     """The address of the chunk's data."""
     size: Any
-    """Its samples. Were this a constant, LLVM would unroll the loops and join them up again."""
+    """The number of samples. Were it a constant, LLVM would unroll the loops and join them up."""
     chosen: Any = None
     """One bit for each block that the loops visit, unless they visit all."""
     stored: dict[bytes, Any] = field(default_factory=dict)
@@ -47,7 +49,7 @@ class Loops:
 
     def store(self, value: Any) -> Any:
         """The address of a new buffer that holds a value."""
-        buffer, name = self._buffer(), key(value)
+        buffer, name = self.buffer(), key(value)
         self._fill(buffer, value, name)
         self.stored[name] = buffer
         return buffer
@@ -84,12 +86,14 @@ class Loops:
         builder.cbranch(cgutils.is_not_null(builder, rest), body, after)
         builder.position_at_end(after)
 
-    def _buffer(self) -> Any:
+    def buffer(self) -> Any:
+        """The address of room for one value of every sample in the chunk."""
         buffer = cgutils.alloca_once(self.emitter.builder, FLOAT, CHUNK)
         buffer.align = 64
         return buffer
 
     def _fill(self, buffer: Any, value: Any, name: bytes) -> None:
+        """Compute a value into a buffer; for a fork, its first branch and then the corrections."""
         if name in self.stored or name not in self.blocks.forks:
             self._loop(buffer, value, name)
             return
@@ -142,9 +146,10 @@ class Loops:
         return sorted(fitting, key=lambda x: -sizes[x.key])
 
     def _loop(self, buffer: Any, value: Any, name: bytes) -> None:
+        """Emit one short loop that computes a value, after the loops for its costlier operands."""
         builder, math = self.emitter.builder, self.emitter.math
         # Every step is kept for later loops. LLVM removes the buffers that none of them reads.
-        kept = {x.key: self._buffer() for x in self._shorten(value, name) if not is_boolean(x)}
+        kept = {x.key: self.buffer() for x in self._shorten(value, name) if not is_boolean(x)}
         places = self.blocks.places
         columns = {k: builder.gep(self.chunk, [INT64(places[k])]) for k in self.blocks.columns}
         with self.each_block() as start:
@@ -152,7 +157,7 @@ class Loops:
             inner = self.emitter.inner(
                 {k: partial(math.load, at, start, LANES) for k, at in sources}
             )
-            (result,) = inner.widened([inner.number(inner.value(value, name))], LANES)
+            result = inner.vector(value, name)
             # Without this, LLVM corrects a buffer by masked stores, which are slow on AMD's chips.
             builder.fence("acq_rel", "singlethread")
             math.store(result, buffer, start)

@@ -1,20 +1,17 @@
-"""Several Monte Carlo integrals of one population, laid out for the compiled kernel."""
+"""Several Monte Carlo integrals of one population, laid out for the compiled kernels."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
-import numba
 import numpy as np
-from llvmlite import ir
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from gwcensus.compiler.algebra import factorise, simplify
-from gwcensus.compiler.blocks import BLOCKS, CHUNK, LANES, Blocks
-from gwcensus.compiler.compiled import compiled
-from gwcensus.compiler.emit import SIGNATURE, compile_sums
+from gwcensus.compiler.blocks import BLOCKS, CHUNK, LANES
+from gwcensus.compiler.calls import RUN, TYPICAL, Kernel, integrate, integrate_many
+from gwcensus.compiler.emit import compile_kernels
+from gwcensus.compiler.program import Program
 from gwcensus.compiler.trace import Expr
 from gwcensus.errors import InputError
 from gwcensus.population.population import Point
@@ -22,102 +19,9 @@ from gwcensus.population.prior import Prior
 from gwcensus.population.shapes import Value
 from gwcensus.sources.samples import Columns, FloatArray, Samples, joined
 
+__all__ = ["NO_TERMS", "Density", "Kernel", "Sums", "integrate"]
+
 Density = Callable[[Columns, Point], Value]
-
-RUN = 32
-"""Chunks summed in single precision before the sum is carried in double."""
-TILE = 2**21
-"""Bytes of data that stay in the cache while many points are evaluated on them."""
-TYPICAL = 1e6
-"""The size to which a typical term is scaled: its square may grow by 1e26 before it overflows."""
-SMALLEST = 1e-10
-"""A scaled sum below this may have lost terms to underflow, and counts as zero."""
-
-
-class Kernel(NamedTuple):
-    """What compiled code needs in order to call the kernel."""
-
-    address: int
-    data: NDArray[np.float32]
-    rows: NDArray[np.int64]
-    factors: NDArray[np.float32]
-    scale: FloatArray
-    """The factor on each integral's terms."""
-
-
-@intrinsic
-def _call(context: Any, address: Any, pointers: Any) -> Any:
-    """Call a kernel by address, so that its callers are compiled once for all models."""
-
-    def emit(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> Any:
-        kinds = [context.get_value_type(kind) for kind in SIGNATURE.args]
-        function = builder.inttoptr(args[0], ir.FunctionType(ir.IntType(64), kinds).as_pointer())
-        words = (builder.extract_value(args[1], i) for i in range(len(kinds)))
-        values = [
-            builder.inttoptr(w, k) if k.is_pointer else w for w, k in zip(words, kinds, strict=True)
-        ]
-        return builder.call(function, values)
-
-    return numba.int64(address, pointers), emit
-
-
-@compiled
-def _add(
-    kernel: Kernel, point: FloatArray, sums: FloatArray, terms: Any, first: int, chunks: int
-) -> bool:
-    """Add the scaled terms of a range of chunks to `sums`, if the point meets the constraints."""
-    null, factors = np.uint64(0), kernel.factors[first * CHUNK :]
-    pointers = (
-        point.ctypes.data,
-        kernel.data[first:].ctypes.data,
-        kernel.rows[first * BLOCKS :].ctypes.data,
-        factors.ctypes.data if len(factors) else null,
-        min(chunks * CHUNK, len(kernel.rows) * LANES - first * CHUNK),
-        sums.ctypes.data,
-        terms.ctypes.data if len(terms) else null,
-    )
-    return bool(_call(kernel.address, pointers))  # type: ignore[call-arg]
-
-
-@compiled
-def _finish(kernel: Kernel, sums: FloatArray) -> None:
-    for i in range(len(sums)):
-        if not (sums[i, 0] >= 0 and sums[i, 1] < np.inf):
-            sums[i] = np.nan
-        elif sums[i, 0] < SMALLEST:
-            sums[i] = 0.0
-        else:
-            sums[i, 0] /= kernel.scale[i]
-            sums[i, 1] /= kernel.scale[i] ** 2
-
-
-@compiled
-def integrate(
-    kernel: Kernel, point: FloatArray, sums: FloatArray, terms: NDArray[np.float32]
-) -> bool:
-    """Fill each row of `sums` with Σw and Σw², and `terms`, unless it is empty, with the scaled w.
-
-    Returns whether the point meets the constraints. A sum that overflows is NaN.
-    """
-    sums[:] = 0.0
-    if not _add(kernel, point, sums, terms, 0, len(kernel.data)):
-        return False
-    _finish(kernel, sums)
-    return True
-
-
-@compiled
-def _integrate_many(kernel: Kernel, points: FloatArray) -> FloatArray:
-    sums, terms = np.zeros((len(points), len(kernel.scale), 2)), np.empty(0, np.float32)
-    step = RUN * max(1, TILE // (RUN * 4 * kernel.data.shape[1]))
-    for first in range(0, max(1, len(kernel.data)), step):
-        for i in range(len(points)):
-            if not _add(kernel, points[i], sums[i], terms, first, step):
-                sums[i] = np.nan
-    for i in range(len(points)):
-        _finish(kernel, sums[i])
-    return sums
-
 
 NO_TERMS = np.empty(0, np.float32)
 
@@ -129,19 +33,16 @@ def _sorted(samples: Samples) -> NDArray[np.intp]:
     return np.lexsort((mass_1, rank // (LANES * max(1, round(np.sqrt(len(rank) / LANES))))))
 
 
-def _record(sets: Sequence[Samples], density: Density, point: Point) -> Any:
+def _record(columns: Columns, weight: FloatArray, density: Density, prior: Prior) -> Program:
     """Every sample's term, as a function of the free parameters."""
-    columns, weight = joined(sets)
+    point = prior.point(Expr.parameter(i) for i in range(len(prior.names)))
     with np.errstate(all="ignore"):
-        return density(columns, point) * weight
+        return Program(density(columns, point), weight, prior.allows(point))
 
 
-def _reachable(sets: Sequence[Samples], density: Density, point: Point) -> list[Samples]:
+def _reachable(sets: Sequence[Samples], density: Density, prior: Prior) -> list[Samples]:
     """The samples that pass every cut which no free parameter moves, sorted."""
-    with np.errstate(all="ignore"):
-        product = factorise(_record(sets, density, point))
-    cuts = [mask for mask in product.masks if not isinstance(mask, Expr)]
-    kept = np.logical_and.reduce([product.array != 0, *cuts])
+    kept = _record(*joined(sets), density, prior).reachable
     masks = np.split(kept, np.cumsum([len(s) for s in sets])[:-1])
     subsets = (s.subset(mask) for s, mask in zip(sets, masks, strict=True))
     return [s.subset(_sorted(s)) for s in subsets]
@@ -159,35 +60,48 @@ def _padding(sizes: Sequence[int]) -> tuple[NDArray[np.intp], NDArray[np.intp], 
     return starts, np.cumsum(real) - 1, real
 
 
-def _rows(starts: NDArray[np.intp]) -> NDArray[np.int64]:
+def _rows(starts: NDArray[np.intp]) -> NDArray[np.int32]:
     """For each block, the set whose sums are carried in double precision after it, or -1."""
     rows = np.repeat(np.arange(len(starts) - 1), np.diff(starts) // LANES)
     carried = np.diff(rows, append=-1) != 0
     carried[RUN * BLOCKS - 1 :: RUN * BLOCKS] = True
-    return np.where(carried, rows, -1)
+    return np.where(carried, rows, -1).astype(np.int32)
 
 
 class Sums:
-    """Σ weight·density(θ, Λ), and the sum of its squares, for each of several sets of samples."""
+    """Σw and Σw², with w = weight·density(θ, Λ), for each of several sets of samples.
+
+    A sum is NaN only if the point breaks a constraint, or if the density is negative, NaN or
+    infinite for one of the set's samples. The density is the population's, unless another is given.
+    """
 
     def __init__(self, sets: Sequence[Samples], prior: Prior, density: Density | None = None):
         density = density or prior.population.density
-        point = prior.point(Expr.parameter(i) for i in range(len(prior.names)))
-        self.sets = _reachable(sets, density, point)
-        """The samples that can count, in the order of `terms`."""
-        if not any(map(len, self.sets)):
-            raise InputError("the fixed parameters leave no sample inside the population.")
+        self.sets = _reachable(sets, density, prior)
+        """The samples that can count, in the order of `terms` and `shares`."""
+        if not any(sizes := list(map(len, self.sets))):
+            raise InputError(
+                "the fixed parameters leave no sample inside the population. Check their values "
+                "under `priors`."
+            )
         # A flat population's density is about 1e-2.
         scale = np.array([TYPICAL / (1e-2 * s.weight.mean()) if len(s) else 1.0 for s in self.sets])
-        sizes = list(map(len, self.sets))
-        self.starts, index, real = _padding(sizes)
+        starts, index, real = _padding(sizes)
         columns, weight = joined(self.sets)
-        padded = Samples(columns, weight * np.repeat(scale, sizes), 0).subset(index)
-        padded.weight[~real] = 0
-        blocks = Blocks(simplify(_record([padded], density, point)))
-        self._function, self._layout = compile_sums(blocks, prior.allows(point)), blocks.layout
-        data = self._layout.pack(blocks.columns.values(), len(index))
-        self.kernel = Kernel(self._function.address, data, _rows(self.starts), NO_TERMS, scale)
+        columns = {name: column[index] for name, column in columns.items()}
+        program = _record(columns, (weight * np.repeat(scale, sizes))[index] * real, density, prior)
+        self._functions, self._layout = compile_kernels(program), program.blocks.layout
+        self.kernel = Kernel(
+            self._functions[0].address,
+            self._functions[1].address,
+            self._layout.pack(program.blocks.columns.values(), len(index)),
+            np.array(list(program.columns.values()), dtype=float),
+            _rows(starts),
+            NO_TERMS,
+            starts,
+            scale,
+        )
+        """What compiled code passes to `integrate`. It is valid as long as this object lives."""
 
     def compressed(self, rows: Sequence[NDArray[np.intp]], factors: Sequence[FloatArray]) -> "Sums":
         """The sums Σf·w and Σf·w² over a few chosen samples, each with a factor f ≥ 0.
@@ -205,40 +119,66 @@ class Sums:
         small.sets = [
             replace(s, weight=s.weight * f) for s, f in zip(subsets, factors, strict=True)
         ]
-        small.starts, index, real = _padding(list(map(len, rows)))
-        places = np.concatenate([r + at for r, at in zip(rows, self.starts, strict=False)])[index]
+        starts, index, real = _padding(list(map(len, rows)))
+        places = np.concatenate([r + at for r, at in zip(rows, old.starts, strict=False)])[index]
         factor = np.concatenate(factors)[index] * real
         small.kernel = old._replace(
             data=self._layout.take(old.data, places),
-            rows=_rows(small.starts),
+            columns=old.columns.take(places, axis=1),
+            starts=starts,
+            rows=_rows(starts),
             factors=(factor * (old.factors[places] if len(old.factors) else 1)).astype(np.float32),
         )
         return small
 
     def at(self, values: FloatArray) -> FloatArray:
         """What a call gives for each row of `values`, as an array [point, set, 2]."""
-        return _integrate_many(self.kernel, np.ascontiguousarray(values, dtype=float))
+        return integrate_many(self.kernel, np.ascontiguousarray(values, dtype=float))
+
+    def __call__(self, values: FloatArray) -> FloatArray:
+        """A row (Σw, Σw²) for each set, at these values of the free parameters."""
+        return self._evaluate(values, NO_TERMS)
 
     def shares(self, values: FloatArray) -> list[NDArray[np.float32]]:
         """For each set, every sample's w/Σw, in the order of `sets`. They are 0 where Σw is 0."""
-        terms = np.zeros(self.starts[-1], np.float32)
-        totals = self(values, terms)[:, 0] * self.kernel.scale
-        pairs = zip(self.split(terms), totals.tolist(), strict=True)
-        return [w * (1 / total if total else 0.0) for w, total in pairs]
+        return self._split(next(self._each_shares([values])))
 
-    def __call__(self, values: FloatArray, terms: NDArray[np.float32] = NO_TERMS) -> FloatArray:
-        """Rows of (Σw, Σw²) at these free parameters; NaN where they break a constraint."""
+    def terms(self, values: FloatArray) -> list[FloatArray]:
+        """For each set, every sample's w, in the order of `sets`."""
+        shares = np.zeros(self.kernel.starts[-1], np.float32)
+        totals = self._evaluate(values, shares)[:, 0]
+        pairs = zip(self._split(shares), totals, strict=True)
+        return [part.astype(float) * total for part, total in pairs]
+
+    def mean_shares(self, values: FloatArray, factors: FloatArray) -> list[FloatArray]:
+        """For each set, the mean over the rows of `values` of factors[row, set]·w/Σw."""
+        total, sizes = np.zeros(self.kernel.starts[-1]), np.diff(self.kernel.starts)
+        for factor, shares in zip(factors, self._each_shares(values), strict=True):
+            total += shares[:-1] * np.repeat(factor.astype(np.float32), sizes)
+        return self._split(total / len(values))
+
+    def averages(self, values: FloatArray, quantities: Sequence[FloatArray]) -> FloatArray:
+        """Σ quantity·w/Σw as an array [point, set], given each set's array of the quantity."""
+        # One more place lets `reduceat` start a last set that is empty.
+        starts, laid_out = self.kernel.starts, np.zeros(self.kernel.starts[-1] + 1, np.float32)
+        for part, quantity in zip(self._split(laid_out), quantities, strict=True):
+            part[:] = quantity
+        totals = [np.add.reduceat(x * laid_out, starts[:-1]) for x in self._each_shares(values)]
+        return np.where(np.diff(starts) > 0, totals, 0).astype(float)
+
+    def _evaluate(self, values: FloatArray, shares: NDArray[np.float32]) -> FloatArray:
         sums = np.empty((len(self.sets), 2))
-        if not integrate(self.kernel, np.ascontiguousarray(values, dtype=float), sums, terms):
-            sums[:] = np.nan
+        if not integrate(self.kernel, np.ascontiguousarray(values, dtype=float), sums, shares):
+            sums[:], shares[:] = np.nan, np.nan
         return sums
 
-    def terms(self, values: FloatArray) -> list[NDArray[np.float32]]:
-        """For each set, every sample's term, up to a factor that is fixed for the set."""
-        terms = np.zeros(self.starts[-1], np.float32)
-        self(values, terms)
-        return self.split(terms)
+    def _each_shares(self, values: Any) -> Iterator[NDArray[np.float32]]:
+        """For each row of `values`, all the shares, in one array that is used again and again."""
+        shares = np.zeros(self.kernel.starts[-1] + 1, np.float32)
+        for row in values:
+            self._evaluate(row, shares)
+            yield shares
 
-    def split(self, terms: NDArray[Any]) -> list[NDArray[Any]]:
-        """Each set's part of an array that is laid out like the terms."""
-        return [terms[i : i + len(s)] for i, s in zip(self.starts, self.sets, strict=False)]
+    def _split(self, values: NDArray[Any]) -> list[NDArray[Any]]:
+        """Each set's part of an array that has a place for every sample of the padded layout."""
+        return [values[i : i + len(s)] for i, s in zip(self.kernel.starts, self.sets, strict=False)]

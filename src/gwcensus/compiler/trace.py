@@ -7,6 +7,7 @@ touches a parameter leaves a record, as a graph of `Expr`.
 import hashlib
 from collections.abc import Callable
 from typing import Any, NoReturn
+from weakref import WeakValueDictionary, finalize
 
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
@@ -24,6 +25,13 @@ LIBM = {name: name for name in _ALIKE} | {
 """numpy's name for each function that the C library supplies, and the library's."""
 _ARITHMETIC = {"add", "multiply", "divide", "minimum", "maximum"}
 MAX_NODES = 1024
+LARGEST = 1e10
+"""The largest number that double precision hands on to single precision."""
+
+_COPIES: WeakValueDictionary[bytes, Any] = WeakValueDictionary()
+"""By key, the one private copy of each array that has met a parameter."""
+_KEYS: dict[int, bytes] = {}
+"""The key of each of those copies, by its `id`, since a digest of a long array takes time."""
 
 
 def _erfc(x: Any) -> Any:
@@ -58,7 +66,12 @@ def key(value: Any) -> bytes:
     """Equal for two values that are computed alike, so that each is computed once."""
     if isinstance(value, Expr):
         return value.key
-    return hashlib.sha1(np.ascontiguousarray(value).data, usedforsecurity=False).digest()
+    if (name := _KEYS.get(id(value))) is not None:
+        return name
+    array = np.asarray(value, order="C")
+    digest = hashlib.sha1(f"{array.dtype.char}{array.shape}".encode(), usedforsecurity=False)
+    digest.update(array.data)
+    return digest.digest()
 
 
 def is_wide(value: Any) -> bool:
@@ -81,10 +94,16 @@ def _constant(value: Any) -> Any:
     array = np.asarray(value)
     if array.ndim > 1:
         raise TypeError("an array that meets a parameter must have one dimension")
-    array.flags.writeable = False  # a later change in place would alter what was recorded
-    if array.dtype == bool:
-        return np.True_ if array.all() else array[()]
-    return array.astype(float, copy=False)[()]
+    if array.dtype == bool and array.all():
+        return np.True_
+    array = array if array.dtype == bool else array.astype(float, copy=False)
+    if array.ndim == 0:
+        return array[()]
+    if (held := _COPIES.get(name := key(array))) is None:
+        held = _COPIES[name] = array.copy()  # The caller may yet change its own array in place.
+        _KEYS[id(held)] = name
+        finalize(held, _KEYS.pop, id(held))
+    return held
 
 
 def _clip(x: Any, low: Any, high: Any) -> Any:
@@ -95,13 +114,16 @@ def _clip(x: Any, low: Any, high: Any) -> Any:
 def _where(test: Any, a: Any, b: Any) -> Any:
     test = test if isinstance(test, Expr) else _constant(test)
     if isinstance(test, np.bool_):
-        return a if test else b
+        chosen = a if test else b
+        return chosen.copy() if isinstance(chosen, np.ndarray) else chosen
     return Expr("where", test if is_boolean(test) else test != 0, a, b)
 
 
 def _sum(x: "Expr") -> "Expr":
     if x.size > MAX_NODES:
         raise TypeError(f"np.sum may add up to {MAX_NODES} quadrature nodes, and never sources")
+    if not x.wide:
+        raise TypeError("np.sum needs a value for each node of a grid; multiply by np.ones(count)")
     return Expr("sum", x)
 
 
@@ -114,6 +136,8 @@ def apply(op: str, *args: Any) -> Any:
             f"`{op}` cannot be applied to a value that depends on a parameter. Use arithmetic, "
             "comparisons, np.where, np.clip, elementary functions, erf or gammaln"
         )
+    if op in LOGIC:
+        args = tuple(x if is_boolean(x) else x != 0 for x in args)
     if op in ("add", "multiply") and all(map(is_boolean, args)):  # as in numpy
         op = "bitwise_or" if op == "add" else "bitwise_and"
     if op in ("add", "multiply", "bitwise_and"):
@@ -126,6 +150,15 @@ def apply(op: str, *args: Any) -> Any:
     return Expr(op, *args)
 
 
+def _is_computed(value: Any) -> bool:
+    return isinstance(value, Expr) and value.op != "parameter"
+
+
+def _rounded(value: Any) -> Any:
+    """A mark that a value is computed as written, in double precision, before it is used."""
+    return Expr("rounded", value) if _is_computed(value) else value
+
+
 class Expr(NDArrayOperatorsMixin):
     """A value that depends on a free parameter: `op` applied to `args`."""
 
@@ -136,10 +169,33 @@ class Expr(NDArrayOperatorsMixin):
         self.key = hashlib.sha1(op.encode() + b"".join(self.keys), usedforsecurity=False).digest()
         self.wide: bool = op != "sum" and any(map(is_wide, self.args))
         self.size: int = max(arg.size for arg in self.args) if self.wide else 1
+        self.holds_stable: bool = self.wide and (
+            op == "stable" or any(isinstance(a, Expr) and a.holds_stable for a in self.args)
+        )
 
     @classmethod
     def parameter(cls, index: int) -> "Expr":
         return cls("parameter", index)
+
+    @staticmethod
+    def call_stable(function: Callable[..., Any], args: Any, kwargs: dict[str, Any]) -> Any:
+        """Record a call of a function that is marked as `stable`.
+
+        `function` returns its value and the conditions that it requires. The record holds the value
+        as written, the value for arguments that are rounded from double precision, and the
+        conditions under which the second may stand for the first.
+        """
+        exact, conditions = function(*args, **kwargs)
+        fast, given = exact, [x for x in (*args, *kwargs.values()) if _is_computed(x)]
+        if given:
+            fast, conditions = function(
+                *map(_rounded, args), **{name: _rounded(x) for name, x in kwargs.items()}
+            )
+            conditions += [np.abs(x) <= LARGEST for x in given if x.wide]
+        never = any(not np.all(x) for x in conditions if not isinstance(x, Expr))
+        if never or not (isinstance(exact, Expr) and exact.wide):
+            return exact
+        return Expr("stable", exact, fast, *(x for x in conditions if isinstance(x, Expr)))
 
     def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **options: Any) -> Any:
         # `x *= y` arrives with `out`; the new value is returned, and x is bound to it.

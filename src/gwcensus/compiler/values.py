@@ -1,36 +1,75 @@
 """The instructions that compute one recorded value.
 
-Values that depend on parameters alone are double-precision scalars. The rest are single-precision
-vectors.
+Values that depend on parameters alone are double-precision scalars. The rest are vectors, in single
+precision under `Emitter` and in double precision under `DoubleEmitter`.
 """
 
+import operator
 from collections.abc import Callable, Mapping
-from typing import Any
+from copy import copy
+from functools import partial, reduce
+from typing import Any, Self
 
 import numpy as np
 from llvmlite import ir
+from numba.core import cgutils
 
 from gwcensus.compiler.algebra import simplify
-from gwcensus.compiler.trace import COMPARISONS, LIBM, Expr, is_boolean, is_wide, key
-from gwcensus.compiler.vector import BIT, DOUBLE, FLOAT, INT64, Arithmetic
+from gwcensus.compiler.blocks import LANES, is_column, operands
+from gwcensus.compiler.double import DoubleArithmetic
+from gwcensus.compiler.trace import COMPARISONS, LIBM, Expr, is_boolean, is_number, is_wide, key
+from gwcensus.compiler.vector import BIT, DOUBLE, INT64, Arithmetic
 
-_FAST = {"log", "sqrt", "absolute"}
+
+def as_written(value: Any) -> Any:
+    """A recorded value in the form that `DoubleEmitter` takes, without marks for single precision.
+
+    A power of samples gains the logarithm of its base as a third operand, which numpy can often
+    compute in advance.
+    """
+    if not isinstance(value, Expr):
+        return value
+    if "written" not in vars(value):
+        if value.op in ("stable", "rounded"):
+            return as_written(value.args[0])
+        op, args = value.op, [as_written(arg) for arg in value.args]
+        if op == "power" and value.wide:
+            vars(value)["written"] = _power(*args)
+        else:
+            vars(value)["written"] = Expr(op, *args)
+    return vars(value)["written"]
 
 
-class Emitter:
+def _power(base: Any, exponent: Any) -> Any:
+    if any(is_number(exponent, n) for n in range(-8, 9) if n):
+        return reduce(operator.mul, [base if exponent > 0 else 1 / base] * int(abs(exponent)))
+    with np.errstate(all="ignore"):
+        log = np.log(np.abs(base))
+    if is_column(base) and np.isfinite(log).all() and base.min() > 0:
+        return Expr("exp", Expr("multiply", exponent, log))
+    return Expr("power", base, exponent, log)
+
+
+class _Emitter:
     """Emits each value once, where it is first needed."""
 
-    def __init__(self, builder: ir.IRBuilder, point: Any) -> None:
-        self.builder, self.math, self.point = builder, Arithmetic(builder), point
+    def __init__(self, math: Arithmetic, point: Any) -> None:
+        self.builder, self.math, self.point = math.builder, math, point
         self.known: dict[bytes, Any] = {}
         self.loaders: Mapping[bytes, Callable[[], Any]] = {}
         """For each value that lies in memory, what loads it."""
 
-    def inner(self, loaders: Mapping[bytes, Callable[[], Any]]) -> "Emitter":
+    def inner(self, loaders: Mapping[bytes, Callable[[], Any]]) -> Self:
         """An emitter for the body of a loop. Its values stay in that body."""
-        inner = Emitter(self.builder, self.point)
+        inner = copy(self)
         inner.known, inner.loaders = dict(self.known), loaders
         return inner
+
+    def prepare(self, value: Any) -> None:
+        """Emit the operands that are the same for all samples, ahead of any loop over them."""
+        for name, operand in operands(value):
+            if not is_wide(operand):
+                self.value(operand, name)
 
     def value(self, value: Any, name: bytes | None = None) -> Any:
         name = name or key(value)
@@ -39,16 +78,18 @@ class Emitter:
                 x = self.loaders[name]()
                 self.known[name] = self.math.compare(">", x, 0) if is_boolean(value) else x
             else:
-                compute = self._compute if isinstance(value, Expr) else _literal
+                compute = self._compute if isinstance(value, Expr) else self._literal
                 self.known[name] = compute(value)
         return self.known[name]
+
+    def vector(self, value: Any, name: bytes | None = None) -> Any:
+        """A value as a number for each sample of a block."""
+        return self.widened([self.number(self.value(value, name))], LANES)[0]
 
     def _compute(self, expr: Expr) -> Any:
         builder, math, op = self.builder, self.math, expr.op
         if op == "parameter":
             return builder.load(builder.gep(self.point, [INT64(int(expr.args[0]))]))
-        if op == "sum":
-            return math.total(self.number(self.value(simplify(expr.args[0]))))
         args = self.widened(list(map(self.value, expr.args, expr.keys)))
         if op == "where":
             return builder.select(args[0], *map(self.number, args[1:]))
@@ -60,18 +101,25 @@ class Emitter:
             return math.compare(COMPARISONS[op], *args)
         if op == "power_of_two" and not expr.wide:
             return math.call("exp2", *args)
-        if op in LIBM and not (expr.wide and op in _FAST):
+        if op in LIBM and not (expr.wide and op in math.vectorised):
             return math.call(LIBM[op], *args)
         return getattr(math, op)(*args)
 
+    def _literal(self, value: Any) -> Any:
+        boolean = is_boolean(value)
+        if not is_wide(value):
+            return BIT(int(value)) if boolean else DOUBLE(float(value))
+        elements = value.astype(int if boolean else np.float32).tolist()
+        return ir.VectorType(BIT if boolean else self.math.element, len(value))(elements)
+
     def number(self, x: Any) -> Any:
-        """A truth value as 0 or 1."""
+        """A truth value as 0 or 1, and any other value unchanged."""
         if isinstance(x.type, ir.VectorType) and x.type.element == BIT:
-            return self.builder.uitofp(x, ir.VectorType(FLOAT, x.type.count))
+            return self.builder.uitofp(x, ir.VectorType(self.math.element, x.type.count))
         return self.builder.uitofp(x, DOUBLE) if x.type == BIT else x
 
     def widened(self, args: list[Any], count: int = 0) -> list[Any]:
-        """The operands, all vectors if any is."""
+        """The operands, all as vectors if any is one or if a `count` of lanes is given."""
         counts = [getattr(arg.type, "count", 0) for arg in args]
         count = max(count, *counts)
         return [
@@ -80,9 +128,49 @@ class Emitter:
         ]
 
 
-def _literal(value: Any) -> Any:
-    boolean = is_boolean(value)
-    if not is_wide(value):
-        return BIT(int(value)) if boolean else DOUBLE(float(value))
-    elements = value.astype(int if boolean else np.float32).tolist()
-    return ir.Constant(ir.VectorType(BIT if boolean else FLOAT, len(value)), elements)
+class DoubleEmitter(_Emitter):
+    """Emits the values that `as_written` returns, in double precision."""
+
+    def __init__(self, builder: ir.IRBuilder, point: Any) -> None:
+        super().__init__(DoubleArithmetic(builder), point)
+
+    def _compute(self, expr: Expr) -> Any:
+        return self._sum(expr.args[0]) if expr.op == "sum" else super()._compute(expr)
+
+    def _sum(self, term: Expr) -> Any:
+        """The sum over quadrature nodes, as a loop over blocks of them."""
+        builder, math, size = self.builder, self.math, term.size + -term.size % LANES
+        self.prepare(term)
+        tables = {k: self._table(x, term.size, size) for k, x in operands(term) if is_column(x)}
+        real = self._table(np.arange(size) < term.size, size, size)
+        zeros = ir.VectorType(DOUBLE, LANES)(0.0)
+        total = cgutils.alloca_once(builder, zeros.type)
+        builder.store(zeros, total)
+        with cgutils.for_range_slice(builder, INT64(0), INT64(size), INT64(LANES)) as (start, _):
+            inner = self.inner({k: partial(math.load, x, start, LANES) for k, x in tables.items()})
+            counts = math.compare(">", math.load(real, start, LANES), 0)
+            part = builder.select(counts, inner.vector(term), zeros)
+            builder.store(math.add(builder.load(total), part), total)
+        return math.total(builder.load(total))
+
+    def _table(self, values: Any, count: int, size: int) -> Any:
+        """The address of a constant that holds `count` values, repeated up to `size`."""
+        module, kind = self.builder.module, ir.ArrayType(DOUBLE, size)
+        numbers = np.resize(np.broadcast_to(values, count), size).astype(float).tolist()
+        table = cgutils.global_constant(module, "nodes", kind(numbers))
+        return self.builder.bitcast(table, DOUBLE.as_pointer())
+
+
+class Emitter(_Emitter):
+    """Emits the values that `simplify` returns, in single precision."""
+
+    def __init__(self, builder: ir.IRBuilder, point: Any) -> None:
+        super().__init__(Arithmetic(builder), point)
+        self.double = DoubleEmitter(builder, point)
+
+    def _compute(self, expr: Expr) -> Any:
+        if expr.op == "rounded":
+            return self.double.number(self.double.value(as_written(expr)))
+        if expr.op == "sum":
+            return self.math.total(self.number(self.value(simplify(expr.args[0]))))
+        return super()._compute(expr)

@@ -15,13 +15,19 @@ from gwcensus.compiler.polynomials import EXP2, LN2, LOG
 
 FLOAT, DOUBLE = ir.FloatType(), ir.DoubleType()
 BIT, INT32, INT64 = map(ir.IntType, (1, 32, 64))
-LEAST_EXPONENT, GREATEST_EXPONENT = -127, 100
-"""At the least, the bits of 2^x are exactly 0. Any higher floor would pass for a true value once it
-was divided by a small normalisation."""
+LEAST_EXPONENT, GREATEST_EXPONENT = -127, 128
+"""At these, the bits of 2^x are exactly 0 and infinity. Any limit between them would pass for a
+true value once it was divided by a normalisation."""
 
 
 class Arithmetic:
     """Instructions on LLVM values, scalar or vector; a Python number may stand for an operand."""
+
+    element, integer = FLOAT, INT32
+    """The type of a vector's lanes, and the integer of the same width."""
+    flags: tuple[str, ...] = ("contract",)
+    vectorised = frozenset({"log", "sqrt", "absolute"})
+    """The functions of the C library that have a method for vectors here."""
 
     def __init__(self, builder: ir.IRBuilder) -> None:
         self.builder = builder
@@ -31,19 +37,20 @@ class Arithmetic:
         return [x if isinstance(x, ir.Value) else ir.Constant(kind, float(x)) for x in (a, b)]
 
     def add(self, a: Any, b: Any) -> Any:
-        return self.builder.fadd(*self._pair(a, b), flags=["contract"])
+        return self.builder.fadd(*self._pair(a, b), flags=self.flags)
 
     def subtract(self, a: Any, b: Any) -> Any:
-        return self.builder.fsub(*self._pair(a, b), flags=["contract"])
+        return self.builder.fsub(*self._pair(a, b), flags=self.flags)
 
     def multiply(self, a: Any, b: Any) -> Any:
-        return self.builder.fmul(*self._pair(a, b), flags=["contract"])
+        return self.builder.fmul(*self._pair(a, b), flags=self.flags)
 
     def divide(self, a: Any, b: Any) -> Any:
         return self.builder.fdiv(*self._pair(a, b))
 
     def compare(self, op: str, a: Any, b: Any) -> Any:
-        return self.builder.fcmp_ordered(op, *self._pair(a, b))
+        compare = self.builder.fcmp_unordered if op == "!=" else self.builder.fcmp_ordered
+        return compare(op, *self._pair(a, b))
 
     def maximum(self, a: Any, b: Any) -> Any:
         a, b = self._pair(a, b)
@@ -66,13 +73,13 @@ class Arithmetic:
             value = self.call(
                 name, *(builder.fpext(builder.extract_element(a, lane), DOUBLE) for a in args)
             )
-            result = builder.insert_element(result, builder.fptrunc(value, FLOAT), lane)
+            result = builder.insert_element(result, builder.fptrunc(value, self.element), lane)
         return result
 
     def spread(self, scalar: Any, count: int) -> Any:
         """A vector that holds one value in every lane."""
         builder = self.builder
-        scalar = builder.fptrunc(scalar, FLOAT) if scalar.type == DOUBLE else scalar
+        scalar = builder.fptrunc(scalar, self.element) if scalar.type == DOUBLE else scalar
         empty = ir.Constant(ir.VectorType(scalar.type, count), ir.Undefined)
         first = builder.insert_element(empty, scalar, INT32(0))
         return builder.shuffle_vector(first, empty, ir.Constant(ir.VectorType(INT32, count), 0))
@@ -96,7 +103,7 @@ class Arithmetic:
         return self.builder.zext(self.builder.bitcast(mask, ir.IntType(mask.type.count)), INT64)
 
     def _vector_at(self, pointer: Any, offset: Any, count: int) -> Any:
-        kind = ir.VectorType(FLOAT, count).as_pointer()
+        kind = ir.VectorType(self.element, count).as_pointer()
         return self.builder.bitcast(self.builder.gep(pointer, [offset]), kind)
 
     def load(self, pointer: Any, offset: Any, count: int) -> Any:
@@ -107,7 +114,7 @@ class Arithmetic:
 
     def prefetch(self, pointer: Any, offset: Any) -> None:
         """Ask for memory to be brought into the cache; any address is safe."""
-        pointer = self.builder.gep(pointer, [offset])
+        pointer = self.builder.bitcast(self.builder.gep(pointer, [offset]), FLOAT.as_pointer())
         signature = ir.FunctionType(ir.VoidType(), [pointer.type, INT32, INT32, INT32])
         function = cgutils.get_or_insert_function(
             self.builder.module, signature, "llvm.prefetch.p0"
@@ -115,12 +122,24 @@ class Arithmetic:
         self.builder.call(function, [pointer, INT32(0), INT32(3), INT32(1)])
 
     def _bits(self, x: Any) -> Any:
-        return self.builder.bitcast(x, ir.VectorType(INT32, x.type.count))
+        return self.builder.bitcast(x, ir.VectorType(self.integer, x.type.count))
+
+    def _fused(self, a: Any, b: Any, c: Any) -> Any:
+        """a·b + c, in one instruction where the processor has one."""
+        product = self.builder.fmul(*self._pair(a, b), flags=["contract"])
+        return self.builder.fadd(*self._pair(product, c), flags=["contract"])
+
+    def _intrinsic(self, name: str, x: Any) -> Any:
+        name = f"llvm.{name}.v{x.type.count}{self.element.intrinsic_name}"
+        signature = ir.FunctionType(x.type, [x.type])
+        return self.builder.call(
+            cgutils.get_or_insert_function(self.builder.module, signature, name), [x]
+        )
 
     def _polynomial(self, coefficients: list[float], x: Any) -> Any:
         result: Any = coefficients[-1]
         for coefficient in coefficients[-2::-1]:
-            result = self.add(self.multiply(result, x), coefficient)
+            result = self._fused(result, x, coefficient)
         return result
 
     def saturate(self, x: Any) -> Any:
@@ -139,21 +158,17 @@ class Arithmetic:
 
     def power_of_two(self, x: Any) -> Any:
         whole, rest = self._split(x)
-        return self.add(self.multiply(whole, rest), whole)
+        return self.multiply(whole, self.add(rest, 1))
 
     def power_of_two_less_one(self, x: Any) -> Any:
         whole, rest = self._split(x)
         return self.add(self.multiply(whole, rest), self.subtract(whole, 1))
 
     def absolute(self, x: Any) -> Any:
-        bits = self._bits(x)
-        return self.builder.bitcast(self.builder.and_(bits, bits.type(0x7FFFFFFF)), x.type)
+        return self._intrinsic("fabs", x)
 
     def sqrt(self, x: Any) -> Any:
-        name, signature = f"llvm.sqrt.v{x.type.count}f32", ir.FunctionType(x.type, [x.type])
-        return self.builder.call(
-            cgutils.get_or_insert_function(self.builder.module, signature, name), [x]
-        )
+        return self._intrinsic("sqrt", x)
 
     def log(self, x: Any) -> Any:
         """ln x = n·ln 2 + ln(1 + f), with 1 + f between √½ and √2."""
@@ -165,4 +180,5 @@ class Arithmetic:
         )
         whole = self.multiply(builder.sitofp(n, x.type), LN2)
         log = self.add(self.multiply(self._polynomial(LOG, f), f), whole)
+        log = builder.select(self.compare("<", x, np.inf), log, x)  # An overflow must show.
         return builder.select(self.compare("==", x, 0), x.type(LOG_ZERO), log)

@@ -1,58 +1,63 @@
-"""Guards against a model that the compiled kernel cannot evaluate correctly."""
+"""Refusals of a model that is not a density, or that is not the same function once compiled."""
 
 from typing import NoReturn
 
 import numpy as np
 
-from gwcensus.compiler.sums import SMALLEST
 from gwcensus.errors import InputError
-from gwcensus.likelihood.formula import combine
 from gwcensus.likelihood.likelihood import Likelihood, listed
+from gwcensus.population.checks import improper
 from gwcensus.population.reach import probes
-from gwcensus.sources.samples import FloatArray
+from gwcensus.sources.samples import FloatArray, with_derived
 
-CHECKED = 8
-"""Random posterior samples at which the compiled likelihood is compared with numpy's."""
+CHECKED = 4
+"""The number of points at which a user's compiled model is compared with numpy's."""
 
 
 def refuse_point(likelihood: Likelihood, values: FloatArray) -> NoReturn:
-    """Stop a fit that has met a point where the integrals are NaN."""
-    point = likelihood.prior.point(values)
-    raise InputError(f"the population is not a density at {listed(point)}.")
+    """Stop a fit that has met a point where the integrals are NaN, and say which model is why."""
+    point, names = likelihood.prior.point(values), [*likelihood.events, "the injections"]
+    remedy = (
+        "A density must be finite and not negative wherever the priors reach: correct the model, "
+        "narrow the priors, or give the model a `constraint`."
+    )
+    for kind, model in vars(likelihood.prior.population).items():
+        for name, samples in zip(names, likelihood.sums.sets, strict=True):
+            if fault := improper(model, with_derived(samples.columns), point):
+                raise InputError(
+                    f"the {kind} model '{model.name}' {fault}, a sample of {name}, at "
+                    f"{listed(point)}. {remedy}"
+                )
+    raise InputError(f"the product of the models is not finite at {listed(point)}. {remedy}")
 
 
 def check_compiled(likelihood: Likelihood) -> None:
-    """Refuse a user's model that means one thing to numpy and another once compiled."""
-    prior, sums = likelihood.prior, likelihood.sums
-    if all(model.is_built_in for model in prior.population.models):
-        return
-    for point in probes(prior, 4, edges=0):
-        fast = sums(np.array([point[name] for name in prior.names]))[:, 0]
-        exact = likelihood.exact_sums(point)[:, 0]
-        if not np.allclose(fast, exact, rtol=2e-3, atol=10 * SMALLEST / sums.kernel.scale):
-            raise InputError(
-                f"your model gives other values once compiled, at {listed(point)}. Keep its "
-                "values within 1e±20, and the bases of its powers positive."
-            )
+    """Refuse a user's model that compiles to other values than numpy gives, within the prior."""
+    prior = likelihood.prior
+    if not all(model.is_built_in for model in prior.population.models):
+        points = probes(prior, CHECKED, edges=0)
+        _compare(likelihood, np.array([[point[name] for name in prior.names] for point in points]))
 
 
 def check_posterior(likelihood: Likelihood, values: FloatArray) -> None:
-    """Refuse a fit that has converged where single precision gives a false ln L.
+    """Refuse a user's model that compiles to other values than numpy gives, in the posterior."""
+    if not all(model.is_built_in for model in likelihood.prior.population.models):
+        _compare(likelihood, values[:CHECKED])
 
-    That happens first at the extremes of some parameter, so those samples are checked too.
-    """
-    wrong, extremes = [], [*values.argmin(axis=0), *values.argmax(axis=0)]
-    for row in np.unique([*values[:CHECKED], *values[extremes]], axis=0):
+
+def _compare(likelihood: Likelihood, values: FloatArray) -> None:
+    """Compare the integrals with numpy's. They differ if a model is no function of one source."""
+    differing = []
+    for row, sums in zip(values, likelihood.sums.at(values), strict=True):
+        if np.isnan(sums).any():
+            refuse_point(likelihood, row)
         point = likelihood.prior.point(row)
-        fast, exact = (
-            combine(likelihood.constants, sums).log_likelihood
-            for sums in (likelihood.sums(row), likelihood.exact_sums(point))
+        if not np.allclose(sums[:, 0], likelihood.exact_sums(point)[:, 0], rtol=2e-3, atol=1e-300):
+            differing.append(point)
+    # A single difference may only be a heavy sample that was rounded across a sharp edge.
+    if len(differing) > 1:
+        raise InputError(
+            f"your model gives other values once compiled, at {listed(differing[0])}. Its value "
+            "for a source must depend only on that source and the parameters, and not on other "
+            "sources, random numbers or earlier calls."
         )
-        if not abs(fast - exact) < 0.1:
-            wrong.append(f"ln L is {fast:.4g} instead of {exact:.4g} at {listed(point)}")
-        # One small difference may only be a heavy sample, rounded across a sharp edge.
-        if wrong[1:] or not abs(fast - exact) < 1:
-            raise InputError(
-                "the fit cannot be trusted, because the model loses its precision once "
-                f"compiled: {wrong[-1]}. Narrow the priors, or keep its factors within 1e±20."
-            )

@@ -13,22 +13,48 @@ from gwcensus.sources.grids import lattice, midpoints, spins_at
 from gwcensus.sources.samples import Columns, FloatArray, with_derived
 
 TOLERANCE = 0.03
-"""On the integral of a user's model."""
+"""How far from 1 the integral of a user's model may be."""
 COARSE, FINE = 100_000, 1_000_000
-"""Points in a grid. A narrow model can fail on the coarse one, so the fine one decides."""
+"""The points in a grid. A narrow model can fail on the coarse one, so the fine one decides."""
+SPARSE = 4_000
+"""The points in the grid on which only the sign is checked, at the edges of the prior."""
+_REMEDY = "guard it with np.where, narrow the priors, or give the model a `constraint`"
 
 
 def check_user_models(prior: Prior) -> None:
     """Refuse a model of the user's that is negative, not finite, or not normalised."""
     for kind, model in vars(prior.population).items():
-        if model.is_built_in:
-            continue
-        for point in probes(prior, 8 if prior.names else 1, edges=0):
-            if _first_fault(kind, prior, point, COARSE) and (
-                fault := _first_fault(kind, prior, point, FINE)
-            ):
-                at = ", ".join(f"{name} = {point[name]:.4g}" for name in model.parameters)
-                raise InputError(f"the {kind} model '{model.name}' {fault} (at {at}).")
+        if not model.is_built_in and (found := next(_faults(kind, model, prior), None)):
+            fault, point = found
+            at = ", ".join(f"{name} = {point[name]:.4g}" for name in model.parameters)
+            raise InputError(f"the {kind} model '{model.name}' {fault} (at {at}).")
+
+
+def improper(model: Model, columns: Columns, point: Point) -> str | None:
+    """Words for the first source at which a model is negative or not finite, if there is one."""
+    values = np.broadcast_to(factor(model, columns, point), next(iter(columns.values())).shape)
+    if (good := np.isfinite(values) & (values >= 0)).all():
+        return None
+    value = values[row := good.argmin()]
+    word = "NaN" if np.isnan(value) else "negative" if value < 0 else "infinite"
+    source = ", ".join(f"{name} = {columns[name][row]:.4g}" for name in model.coordinates)
+    return f"is {word} for {source or 'every source'}"
+
+
+def _faults(kind: str, model: Model, prior: Prior) -> Iterator[tuple[str, Point]]:
+    """What is wrong with a model, and at which point: inside the prior, then at its edges."""
+    for point in probes(prior, 8 if prior.names else 1, edges=0):
+        if _first_fault(kind, prior, point, COARSE) and (
+            fault := _first_fault(kind, prior, point, FINE)
+        ):
+            yield fault, point
+    # At an edge a model may be too narrow for any grid to integrate, but it still has a sign.
+    grids = list(_grids(kind, prior, SPARSE))
+    for share in (0.3, 0.9) if prior.names else ():
+        for point in probes(prior, 48, edges=share):
+            for columns, _ in grids:
+                if fault := improper(model, columns, point):
+                    yield f"{fault}; {_REMEDY}", point
 
 
 def _first_fault(kind: str, prior: Prior, point: Point, count: int) -> str | None:
@@ -59,6 +85,7 @@ def _grids(kind: str, prior: Prior, count: int) -> Iterator[tuple[Columns, Float
 
 
 def _spin_grid(model: Model, columns: Columns, u: FloatArray) -> tuple[Columns, FloatArray]:
+    """Spins that fill their range, at the masses and redshift in `columns`, and their weights."""
     columns = with_derived(columns | spins_at(u.T))
     if model.is_of_chi_eff:
         return columns | {"chi_eff": midpoints(-1, 1, len(u))}, np.full(len(u), 2 / len(u))
@@ -69,13 +96,12 @@ def _spin_grid(model: Model, columns: Columns, u: FloatArray) -> tuple[Columns, 
 def _fault(
     kind: str, population: Population, columns: Columns, cell: FloatArray, point: Point
 ) -> str | None:
+    """Words for why a model is not a density on one grid, if it is not."""
     values = np.asarray(factor(getattr(population, kind), columns, point))
     if values.shape not in ((), cell.shape) or values.dtype.kind not in "fiub":
         return "must return one number for each source"
-    if not np.isfinite(values).all():
-        return "is infinite or NaN for some sources; guard them with np.where"
-    if (values < 0).any():
-        return "is negative for some sources; a density cannot be"
+    if not (np.isfinite(values) & (values >= 0)).all():
+        return f"{improper(getattr(population, kind), columns, point)}; {_REMEDY}"
     total = float(np.sum(values * cell))
     # The error that random points would make, which bounds the grid's own.
     error = float(np.std(values * cell) * np.sqrt(len(cell))) if len(cell) > COARSE else 0

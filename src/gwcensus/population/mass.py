@@ -7,6 +7,7 @@ import numpy as np
 
 from gwcensus.population.model import model
 from gwcensus.population.shapes import Value, integrate, normal, power_law, taper, tapered_power_law
+from gwcensus.population.stable import require, stable
 
 PEAK_LIMIT = 100.0
 """Where the peaks of the models up to GWTC-3 end."""
@@ -25,6 +26,7 @@ class _Part(NamedTuple):
 
 
 def _slope(share: Value, alpha: Value, low: Value, high: Value) -> _Part:
+    require(low < high)
     return _Part(share, lambda m: power_law(m, -alpha, low, high), low, high)
 
 
@@ -41,6 +43,7 @@ def _broken_slope(
 
 
 def _peak(share: Value, mean: Value, sd: Value, low: Value, high: Value = PEAK_LIMIT) -> _Part:
+    """A normal peak on [low, high], which is integrated only within 6 sd of its top."""
     sd = np.maximum(sd, NARROWEST)
     centre = np.clip(mean, low, high)
     span = np.maximum(low, centre - 6 * sd), np.minimum(high, centre + 6 * sd)
@@ -48,7 +51,7 @@ def _peak(share: Value, mean: Value, sd: Value, low: Value, high: Value = PEAK_L
 
 
 def _tapered(m: Value, parts: list[_Part], low: Value, width: Value) -> Value:
-    """p(m) ∝ Σ share·density(m)·S(m)."""
+    """The tapered mixture p(m) ∝ Σ share·density(m)·S(m), normalised by quadrature."""
 
     def area(part: _Part) -> Value:
         top = np.clip(low + width, part.low, part.high)
@@ -56,7 +59,9 @@ def _tapered(m: Value, parts: list[_Part], low: Value, width: Value) -> Value:
         return part.share * (rising + integrate(part.density, top, part.high))
 
     spectrum = sum(part.share * part.density(m) for part in parts)
-    return spectrum * taper(m, low, width) / sum(area(part) for part in parts)
+    total = sum(area(part) for part in parts)
+    require(total > 1e-8, *(part.share >= 0 for part in parts))
+    return spectrum * taper(m, low, width) / total
 
 
 def _pairing(mass_1: Value, mass_ratio: Value, beta: Value, low: Value, width: Value) -> Value:
@@ -75,6 +80,7 @@ _BREAK: dict[str, Any] = {"alpha_1": (-4, 12), "alpha_2": (-4, 12), "break_fract
 
 
 @model(alpha=(-4, 12), **_COMMON)
+@stable
 def truncated_power_law(
     mass_1: Value, mass_ratio: Value, alpha: Value, beta: Value, mmin: Value, mmax: Value
 ) -> Value:
@@ -84,6 +90,7 @@ def truncated_power_law(
 
 
 @model(alpha=(-4, 12), delta_m=(0, 10), **_PEAK, **_COMMON)
+@stable
 def power_law_peak(
     mass_1: Value, mass_ratio: Value,
     alpha: Value, beta: Value, mmin: Value, mmax: Value,
@@ -97,6 +104,7 @@ def power_law_peak(
 
 
 @model(delta_m=(0, 10), **_BREAK, **_COMMON)
+@stable
 def broken_power_law(
     mass_1: Value, mass_ratio: Value,
     alpha_1: Value, alpha_2: Value, break_fraction: Value,
@@ -110,6 +118,7 @@ def broken_power_law(
 
 
 @model(delta_m=(0, 10), **_BREAK, **_PEAK, **_COMMON)
+@stable
 def broken_power_law_peak(
     mass_1: Value, mass_ratio: Value,
     alpha_1: Value, alpha_2: Value, break_fraction: Value,
@@ -133,6 +142,7 @@ def _knee(fraction: Value, mmin: Value, mmax: Value) -> Value:
     alpha=(-4, 12), delta_m=(0, 10), lam=(0, 1), lam_1=(0, 1),
     mpp_1=(20, 50), sigpp_1=(1, 10), mpp_2=(50, 100), sigpp_2=(1, 10), **_COMMON,
 )  # fmt: skip
+@stable
 def power_law_two_peaks(
     mass_1: Value, mass_ratio: Value,
     alpha: Value, beta: Value, mmin: Value, mmax: Value, lam: Value, lam_1: Value,
@@ -158,6 +168,7 @@ def power_law_two_peaks(
     mlow_1=(3, 10), delta_m_1=(0, 10), mlow_2=(3, "mlow_1"), delta_m_2=(0, 10),
     **{"lam_0, lam_1": {"dirichlet": (1, 1, 1)}},
 )  # fmt: skip
+@stable
 def broken_power_law_two_peaks(
     mass_1: Value, mass_ratio: Value,
     alpha_1: Value, alpha_2: Value, break_mass: Value, mmax: Value, lam_0: Value, lam_1: Value,

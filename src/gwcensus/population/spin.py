@@ -11,6 +11,7 @@ from scipy.special import spence, xlogy
 
 from gwcensus.population.model import model
 from gwcensus.population.shapes import Value, beta_density, beta_shapes, normal
+from gwcensus.population.stable import require, stable
 from gwcensus.sources.samples import FloatArray
 
 _TILTS: dict[str, Any] = {"xi_spin": (0, 1), "sigma_spin": (0.1, 4)}
@@ -18,6 +19,7 @@ _TILTS: dict[str, Any] = {"xi_spin": (0, 1), "sigma_spin": (0.1, 4)}
 
 def tilts(cos_1: Value, cos_2: Value, xi_spin: Value, mu_spin: Value, sigma_spin: Value) -> Value:
     """xi_spin·G(cos t1)·G(cos t2) + (1 - xi_spin)/4, with G a normal cut to [-1, 1]."""
+    require(xi_spin >= 0, xi_spin <= 1)
     aligned = normal(cos_1, mu_spin, sigma_spin, -1, 1) * normal(cos_2, mu_spin, sigma_spin, -1, 1)
     return xi_spin * aligned + (1 - xi_spin) / 4
 
@@ -29,6 +31,7 @@ def _bounded(mu_chi: Value, var_chi: Value, amax: Value) -> Value:
 
 
 @model(constraint=_bounded, mu_chi=(0, 1), var_chi=(0.005, 0.25), amax=1, mu_spin=1, **_TILTS)
+@stable
 def beta_tilt(
     a_1: Value, a_2: Value, cos_tilt_1: Value, cos_tilt_2: Value,
     mu_chi: Value, var_chi: Value, amax: Value, xi_spin: Value, mu_spin: Value, sigma_spin: Value,
@@ -45,6 +48,7 @@ def beta_tilt(
     mu_chi_1=(0, 1), var_chi_1=(0.005, 0.25), mu_chi_2=(0, 1), var_chi_2=(0.005, 0.25),
     amax=1, mu_spin=1, **_TILTS,
 )  # fmt: skip
+@stable
 def separate_beta_tilt(
     a_1: Value, a_2: Value, cos_tilt_1: Value, cos_tilt_2: Value,
     mu_chi_1: Value, var_chi_1: Value, mu_chi_2: Value, var_chi_2: Value, amax: Value,
@@ -57,6 +61,7 @@ def separate_beta_tilt(
 
 
 @model(mu_chi=(0, 1), sd_chi=(0.05, 1), amax=1, mu_spin=(-1, 1), **_TILTS)
+@stable
 def normal_tilt(
     a_1: Value, a_2: Value, cos_tilt_1: Value, cos_tilt_2: Value,
     mu_chi: Value, sd_chi: Value, amax: Value, xi_spin: Value, mu_spin: Value, sigma_spin: Value,
@@ -70,6 +75,7 @@ def normal_tilt(
     mu_chi_1=(0, 1), sd_chi_1=(0.05, 1), mu_chi_2=(0, 1), sd_chi_2=(0.05, 1),
     amax=1, mu_spin=(-1, 1), **_TILTS,
 )  # fmt: skip
+@stable
 def separate_normal_tilt(
     a_1: Value, a_2: Value, cos_tilt_1: Value, cos_tilt_2: Value,
     mu_chi_1: Value, sd_chi_1: Value, mu_chi_2: Value, sd_chi_2: Value, amax: Value,
@@ -81,6 +87,7 @@ def separate_normal_tilt(
 
 
 @model(mu_chi_eff=(-1, 1), sigma_chi_eff=(0.02, 1))
+@stable
 def gaussian_chi_eff(chi_eff: Value, mu_chi_eff: Value, sigma_chi_eff: Value) -> Value:
     """A normal in chi_eff, cut to [-1, 1]."""
     return normal(chi_eff, mu_chi_eff, sigma_chi_eff, -1, 1)

@@ -99,5 +99,5 @@ class Source:
 
     def draw(self, values: FloatArray, each: int, rng: np.random.Generator) -> Columns:
         """`each` sources for every row of free parameters, row after row."""
-        picked = [_pick_few(self._sums.terms(row)[0], each, rng) for row in values]
+        picked = [_pick_few(self._sums.shares(row)[0], each, rng) for row in values]
         return self._sums.sets[0].subset(np.concatenate(picked)).columns

@@ -5,27 +5,15 @@ C(Λ,Λ') = Σ r_i·r_i'·c_i + n_s·n_s'·c_VT. Averaging the weights over the 
 every mean of C linear in the number of populations.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gwcensus.compiler.sums import Sums
 from gwcensus.likelihood.likelihood import Likelihood
 from gwcensus.likelihood.terms import Terms
 from gwcensus.sources.samples import FloatArray
 from gwcensus.updates.limits import MAX_BITS, MAX_NEAR_CUT, NEAR_CUT
-
-
-def _each_population(
-    sums: Sums, values: FloatArray
-) -> Iterator[tuple[NDArray[np.float32], FloatArray]]:
-    """All integrals' w, end to end in one array that is reused, and their 1/Σw; 0 where Σw is."""
-    weights = np.zeros(sums.starts[-1], np.float32)
-    for row in values:
-        totals = sums(row, weights)[:, 0] * sums.kernel.scale
-        yield weights, 1 / np.where(totals > 0, totals, np.inf)
 
 
 def mean_weights(
@@ -35,33 +23,20 @@ def mean_weights(
 
     For an event, that is also its population-informed posterior if it is real (Eq. 45).
     """
-    sums = likelihood.sums
-    total, sizes = np.zeros(sums.starts[-1]), np.diff(sums.starts)
-    for power, (weights, inverse) in zip(powers, _each_population(sums, values), strict=True):
-        total += weights * np.repeat((power * inverse).astype(np.float32), sizes)
-    return sums.split(total / len(values))
-
-
-def _overlaps(sums: Sums, values: FloatArray, means: Sequence[FloatArray]) -> FloatArray:
-    """Σ w·mean/Σw, for each population and integral."""
-    joined = np.zeros(sums.starts[-1], np.float32)
-    for part, mean in zip(sums.split(joined), means, strict=True):
-        part[:] = mean
-    return np.array([
-        inverse * np.add.reduceat(weights * joined, sums.starts[:-1])
-        for weights, inverse in _each_population(sums, values)
-    ])  # fmt: skip
+    return likelihood.sums.mean_shares(values, powers)
 
 
 def error_statistics(
     likelihood: Likelihood, values: FloatArray, terms: Terms, means: Sequence[FloatArray]
 ) -> dict[str, Any]:
-    """Information lost, in bits, with a verdict.
+    """The information that Monte Carlo error costs the posterior, in bits, with a verdict.
 
     precision = [mean C_nn - mean C_nm]/(2 ln 2)      accuracy = Var_n[mean_m C_nm - b_n]/(2 ln 2)
+
+    Here n and m run over the rows of `values`, and `means` are their `mean_weights`.
     """
     constants, powers = terms.constants, terms.powers
-    overlaps = _overlaps(likelihood.sums, values, means)
+    overlaps = likelihood.sums.averages(values, means)
     covariances = powers * (overlaps - powers.mean(axis=0) / constants.drawn)
     shift = covariances.sum(axis=1) - (0 if constants.bias_correction else terms.bias)
     shares = (terms.variances - covariances).mean(axis=0) / (2 * np.log(2))
