@@ -4,11 +4,11 @@ import sys
 import pytest
 from results.synthetic import make
 
+from gwcensus.cli.terminal.logs import causes
+from gwcensus.cli.terminal.stages import Stages
 from gwcensus.pipeline import layout
 from gwcensus.pipeline.job import Job, Stamp
 from gwcensus.pipeline.records import write_record
-from gwcensus.pipeline.terminal.logs import causes
-from gwcensus.pipeline.terminal.stages import Stages
 from gwcensus.report.console import print_results
 
 SNAKEFILE = """

@@ -14,8 +14,8 @@ from gwcensus.pipeline.archive import format as archive_format
 from gwcensus.pipeline.archive.contents import write_archive
 from gwcensus.pipeline.archive.reproduce import set_up
 from gwcensus.pipeline.archive.verdict import verdict
+from gwcensus.result import Result
 from gwcensus.results.diff import Difference, describe
-from gwcensus.results.result import Result
 
 VERSION_1 = Path(__file__).with_name("archive-v1.zip")
 """The miniature project's analysis `both`, without its figures and larger arrays."""

@@ -8,8 +8,8 @@ from gwcensus.errors import InputError
 from gwcensus.pipeline import layout
 from gwcensus.pipeline.archive.contents import describe_jobs
 from gwcensus.pipeline.job import Job, planned
+from gwcensus.result import Result
 from gwcensus.results.diff import Difference
-from gwcensus.results.result import Result
 
 
 def verdict(folder: Path, record: dict[str, Any]) -> tuple[bool, list[str]]:

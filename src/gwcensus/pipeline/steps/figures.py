@@ -2,7 +2,7 @@
 
 from gwcensus.pipeline.job import Job
 from gwcensus.report.figures.gallery import save_figures
-from gwcensus.results.result import Result
+from gwcensus.result import Result
 
 
 def run(job: Job) -> None:

@@ -2,7 +2,7 @@
 
 from gwcensus.pipeline.job import Job
 from gwcensus.report.page import write_report
-from gwcensus.results.result import Result
+from gwcensus.result import Result
 
 
 def run(job: Job) -> None:
