@@ -1,6 +1,7 @@
+import json
 import subprocess
 import sys
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import pytest
 
@@ -142,3 +143,30 @@ def test_reading_the_table_imports_no_heavy_library():
     code = "import sys, gwcensus.catalog.table; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"pandas", "astropy", "h5py", "scipy"} & set(modules)
+
+
+def test_each_search_keeps_its_own_figures(read):
+    header = "name,catalog,p_astro,source,Search,FAR,size,P astro GstLAL,far_gstlal,far PyCBC-broad"
+    text = f'{header}\nGW1,O3,0.7,{A},gstlal,<1e-5,"232,963,344",70%,0.4,<1e-5\nGW2,O3,1,{B}\n'
+    first, second = read(text)
+    assert (first.search, first.far, first.size) == ("gstlal", 1e-5, 232963344)
+    assert first.searches == (("gstlal", 0.7, 0.4), ("pycbc", None, 1e-5))
+    assert first.significance("GstLAL").far == 0.4
+    assert first.search_cells == {"p_astro_gstlal": 0.7, "far_gstlal": 0.4, "far_pycbc": 1e-5}
+    assert second.significance("gstlal") is None
+    assert {Event(**json.loads(json.dumps(asdict(first))))} == {first}
+
+
+def test_columns_without_numbers_stay_notes(read, problems):
+    header = "name,catalog,p_astro,source,p_astro_source,far,size,searcher\n"
+    (event,) = read(f"{header}GW1,O3,0.7,{A},Table 1,1 per century,big,me\n")
+    assert (event.searches, event.far, event.size, event.search) == ((), None, None, None)
+    (problem,) = problems(f"{header}GW1,O3,0.7,{A},,-3,,\n")
+    assert "far is -3" in problem
+
+
+@pytest.mark.parametrize(
+    "cell", ["1,126,259,462.4", "1.126.259.462,4", "1 126 259 462,4", "1'126'259'462.40"]
+)
+def test_gps_times_may_have_marks_between_thousands(read, cell):
+    assert read(f'{HEADER}GW1,O1,1,{A},"{cell}"\n')[0].gps == 1126259462.4

@@ -376,3 +376,57 @@ def test_mistakes_that_only_a_table_in_memory_can_have(plain, cosmology):
         Injections(table, mass_range=np.array([50, 5]))
     with pytest.raises(InputError, match="cannot serve under Planck15"):
         Injections(table, cosmology="Planck18").samples(cosmology)
+
+
+def write_polar(path, c):
+    """A mixture up to O4b, with spins and their density in polar coordinates only."""
+    parts = ("magnitude", "polar_angle", "azimuthal_angle")
+    name = "lnpdraw_mass1_source_mass2_source_redshift_"
+    name += "_".join(f"spin{i}_{part}" for i in (1, 2) for part in parts)
+    late = c["run"] == "O4b"
+    columns = {
+        "redshift": c["redshift"],
+        name: np.log(c["p_masses"] * c["sin_1"] * c["sin_2"] / (4 * np.pi) ** 2),
+        "semianalytic_observed_phase_maximized_snr_net": c["snr"] * ~c["searched"],
+        "o3_a_far": np.where(late, np.inf, c["far_a"]),
+        "o4b_a_far": np.where(late, c["far_a"], np.inf),
+        "o4b_a_p_astro": np.where(late, 1 / (1 + c["far_a"]), 0),
+        "o3_a_p_astro": np.where(late, 0, 1 / (1 + c["far_a"])),
+        "o3_b_far": c["far_b"],
+    }
+    for i in (1, 2):
+        columns[f"spin{i}_magnitude"] = c[f"a_{i}"]
+        columns[f"spin{i}_polar_angle"] = np.arccos(c[f"cos_tilt_{i}"])
+    return write_events(path, {k: v for k, v in c.items() if not k.startswith("spin")}, columns)
+
+
+def test_polar_and_cartesian_mixtures_give_the_same_vt(tmp_path, read):
+    c = campaign(runs=("O1", "O3a", "O4a", "O4b"))
+    polar, cartesian = read(write_polar(tmp_path / "p.h5", c)), read(write_o4(tmp_path / "c.h5", c))
+    assert vt(polar) == pytest.approx(vt(cartesian), rel=1e-9)
+    np.testing.assert_allclose(polar.weight, cartesian.weight, rtol=1e-6)
+    assert polar.info["runs"] == ["O1", "O3a", "O4a", "O4b"]
+
+
+@pytest.mark.parametrize("write", [write_o3, write_o4, write_polar])
+def test_found_injections_can_be_cut_again(tmp_path, read, write):
+    c = campaign()
+    loose = read({"file": (path := write(tmp_path / "a.h5", c)), "far_threshold": 5})
+    assert loose.info["sets"][0]["far_threshold"] == 5
+    np.testing.assert_allclose(loose.columns["far_a"], c["far_a"][is_found(c, far=5)])
+    again = loose.subset((loose.columns["far"] < 1) | (loose.columns["unsearched_snr"] > 0))
+    np.testing.assert_array_equal(again.weight, read(path).weight)
+
+
+def test_a_threshold_on_p_astro_replaces_the_default_on_far(tmp_path, read):
+    c = campaign()
+    found = read({"file": write_polar(tmp_path / "a.h5", c), "p_astro_threshold": 0.1})
+    assert len(found) == np.where(c["searched"], c["far_a"] < 9, c["snr"] > 10).sum()
+    assert "far_threshold" not in found.info["sets"][0]
+    assert found.info["sets"][0]["p_astro_threshold"] == 0.1
+
+
+def test_a_search_that_a_file_lacks_is_unknown_there(tmp_path, read):
+    plain = {"file": write_plain(tmp_path / "a.h5", campaign(runs=["O1"])), "runs": "O1"}
+    found = read([plain, write_o4(tmp_path / "b.h5", campaign(runs=["O3a"]))])
+    assert np.isnan(found.columns["far_a"]).sum() == found.info["sets"][0]["found"]

@@ -6,7 +6,15 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from gwcensus.catalog.event import FORCE, PRIORS, Event, is_forced, prior_name
+from gwcensus.catalog.event import (
+    FORCE,
+    PRIORS,
+    Event,
+    Significance,
+    is_forced,
+    prior_name,
+    search_column,
+)
 
 MAX_NAME_BYTES = 100
 
@@ -14,6 +22,7 @@ MAX_NAME_BYTES = 100
 def parse_row(cells: dict[str, str], number: int) -> tuple[Event, list[str]]:
     """Build an event from a row's sound cells, and list what is wrong with the others."""
     fields: dict[str, Any] = {"name": cells.get("name", ""), "row": number}
+    searches: dict[str, dict[str, float]] = {}
     faults = []
     for column, text in cells.items():
         if not text:
@@ -21,11 +30,22 @@ def parse_row(cells: dict[str, str], number: int) -> tuple[Event, list[str]]:
                 faults.append(f"{column} is blank; fill it in.")
             continue
         try:
-            fields[column] = _PARSERS.get(column, str)(text)
+            value = parse_cell(column, text)
         except ValueError as error:
             faults.append(f"{column} is {shown(text)}; {error}")
+            continue
+        if parts := search_column(column):
+            searches.setdefault(parts[1], {})[parts[0]] = value
+        else:
+            fields[column] = value
+    fields["searches"] = [Significance(name, **searches[name]) for name in sorted(searches)]
     fields["p_astro_bound"] = "p_astro" in fields and cells["p_astro"][0] in ">≥"
     return Event(**fields), faults
+
+
+def parse_cell(column: str, text: str) -> Any:
+    """The value of a cell that is not blank. A ValueError says what is wrong with it."""
+    return _PARSERS.get((search_column(column) or [column])[0], str)(text)
 
 
 def shown(text: str) -> str:
@@ -64,8 +84,33 @@ def _p_astro(text: str) -> float:
     return 1.0
 
 
+def _far(text: str) -> float:
+    """The rate in a cell such as 0.3 or <1e-5. A bound is taken as the value."""
+    value = float(_number(re.sub(r"^(<=?|≤)\s*", "", text), "0.3 or <1e-5, per year"))
+    if value < 0:
+        raise ValueError("a false-alarm rate cannot be negative.")
+    return value
+
+
+def _ungrouped(text: str) -> str:
+    """A number of a million or more, without the marks that a spreadsheet puts between thousands.
+
+    Such a number has the same mark at least twice, which a decimal mark never is.
+    """
+    if match := re.fullmatch(r"\d{1,3}([,.'’\s])\d{3}(\1\d{3})+((?!\1)[.,]\d*)?", text):
+        return text.replace(match[1], "")
+    return text
+
+
+def _size(text: str) -> int:
+    value = _number(_ungrouped(text), "232963344, in bytes")
+    if value < 0:
+        raise ValueError("a size cannot be negative.")
+    return int(value)
+
+
 def _gps(text: str) -> float:
-    value = _number(text, "1126259462.4")
+    value = _number(_ungrouped(text), "1126259462.4")
     if int(value.as_tuple().exponent) > 0:
         raise ValueError("it has been rounded, as spreadsheets do. Give it to the second.")
     if not 1e8 <= value < 1e10:
@@ -103,5 +148,7 @@ _PARSERS: dict[str, Callable[[str], Any]] = {
     "sha256": _digest(64),
     "md5": _digest(32),
     "gps": _gps,
+    "far": _far,
+    "size": _size,
     **{column: _prior(column) for column in PRIORS},
 }

@@ -1,11 +1,13 @@
 """One row of the event table."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from gwcensus.errors import suggest
+from gwcensus.sources.searches import search_key
 
 PRIORS = {
     "mass_prior": ("detector_flat", "source_flat", "chirp_q_flat"),
@@ -15,7 +17,27 @@ PRIORS = {
 FORCE = "force:"
 """A prior cell that starts with this is used even where the file contradicts it."""
 REQUIRED = ("name", "catalog", "p_astro", "source")
-COLUMNS = (*REQUIRED, "sha256", "md5", "label", "gps", *PRIORS)
+CORE = (*REQUIRED, "sha256", "md5", "label", "gps", *PRIORS)
+"""The columns that are never taken for notes, so that a misspelling of one is refused."""
+COLUMNS = (*CORE, "search", "far", "size")
+
+
+class Significance(NamedTuple):
+    """What one search says of an event. A blank cell is None."""
+
+    search: str
+    """The search's name, as `sources.searches.search_key` spells it."""
+    p_astro: float | None = None
+    far: float | None = None
+    """The false-alarm rate, per year."""
+
+
+def search_column(header: str) -> tuple[str, str] | None:
+    """The quantity and the search of a column such as `far_gstlal`, or None for any other."""
+    match = re.fullmatch(r"(p[\W_]?astro|far)[\W_]+([^\W_].*)", header.casefold())
+    if not match or search_key(match[2]) in ("lower", "upper", "unit"):
+        return None
+    return "far" if match[1] == "far" else "p_astro", search_key(match[2])
 
 
 def prior_name(column: str, cell: str) -> str:
@@ -51,6 +73,32 @@ class Event:
     spin_prior: str | None = None
     row: int = 0
     """The row's line in the file, as a spreadsheet numbers it."""
+    search: str | None = None
+    """The search that gave `p_astro`."""
+    far: float | None = None
+    """The false-alarm rate per year; the lowest, if several searches found the event."""
+    size: int | None = None
+    """The size of the sample file, in bytes."""
+    searches: tuple[Significance, ...] = ()
+    """The cells of the columns `p_astro_<search>` and `far_<search>`, in order of search."""
+
+    def __post_init__(self) -> None:
+        # JSON gives lists, with which an event could not be hashed.
+        object.__setattr__(self, "searches", tuple(Significance(*each) for each in self.searches))
+
+    def significance(self, search: str) -> Significance | None:
+        """What a search, however its name is spelt, says of the event; None if it says nothing."""
+        return next((each for each in self.searches if each.search == search_key(search)), None)
+
+    @property
+    def search_cells(self) -> dict[str, float]:
+        """The filled cells of the columns `p_astro_<search>` and `far_<search>`, by column."""
+        return {
+            f"{quantity}_{each.search}": value
+            for each in self.searches
+            for quantity, value in (("p_astro", each.p_astro), ("far", each.far))
+            if value is not None
+        }
 
     @property
     def published(self) -> dict[str, Any]:

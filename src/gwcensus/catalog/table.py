@@ -1,13 +1,14 @@
 """The event table: one row per event, all checked before any job starts."""
 
+import re
 from collections.abc import Iterator
 from difflib import get_close_matches
 from itertools import islice
 from pathlib import Path
 
 from gwcensus.catalog.cells import parse_row, shown
-from gwcensus.catalog.delimited import read_rows, squash
-from gwcensus.catalog.event import COLUMNS, REQUIRED, Event
+from gwcensus.catalog.delimited import Row, read_rows, squash
+from gwcensus.catalog.event import COLUMNS, CORE, REQUIRED, Event, search_column
 from gwcensus.catalog.repeats import repeats
 from gwcensus.errors import InputError
 
@@ -18,8 +19,12 @@ def read_events(path: Path) -> list[Event]:
     """The table's events, or one `InputError` that lists everything wrong with it."""
     (_, header), *rows = _rows(path)
     problems = [f"{path.name}: {problem}" for problem in _header_problems(header)]
-    names = [squash(cell) for cell in header]
-    where = {column: names.index(squash(column)) for column in COLUMNS if squash(column) in names}
+    where = {
+        column: i
+        for i, cell in reversed(list(enumerate(header)))
+        if (column := column_name(cell)) and not _holds_notes(column, i, rows)
+    }
+    where = dict(sorted(where.items(), key=lambda pair: pair[1]))
 
     events, faults = [], []
     for number, cells in rows:
@@ -46,7 +51,22 @@ def read_events(path: Path) -> list[Event]:
     return events
 
 
-def _rows(path: Path) -> list[tuple[int, list[str]]]:
+def column_name(cell: str) -> str | None:
+    """The standard name of the column that a header's cell stands for, or None for notes."""
+    if parts := search_column(cell):
+        return "_".join(parts)
+    return next((column for column in COLUMNS if squash(column) == squash(cell)), None)
+
+
+def _holds_notes(column: str, index: int, rows: list[Row]) -> bool:
+    """Whether a column with a name such as `p_astro_source` or `size` has no number in it."""
+    if column in (*CORE, "search"):
+        return False
+    number = r"[-+<>=≤≥\s]*[.,]?\d[\d.,'’\s]*([eE][-+]?\d+)?\s*%?"
+    return not any(re.fullmatch(number, cells[index]) for _, cells in rows if cells[index:])
+
+
+def _rows(path: Path) -> list[Row]:
     """The header and the rows of the table, each with its line number."""
     try:
         with path.open(encoding="utf-8-sig") as file:
@@ -71,13 +91,14 @@ def _rows(path: Path) -> list[tuple[int, list[str]]]:
 
 def _header_problems(header: list[str]) -> Iterator[str]:
     """Yield a message for each column that is repeated, misspelt, or required and missing."""
-    names = [squash(cell) for cell in header]
-    notes = {squash(cell): cell for cell in header if squash(cell) not in map(squash, COLUMNS)}
-    for column in COLUMNS:
+    names = [column_name(cell) for cell in header]
+    notes = {squash(cell): cell for cell in header if not column_name(cell)}
+    for name in dict.fromkeys(names):
+        if name and names.count(name) > 1:
+            yield f"the column {name} appears more than once; keep one."
+    for column in CORE:
         key = squash(column)
-        if names.count(key) > 1:
-            yield f"the column {column} appears more than once; keep one."
-        if key in names:
+        if column in names:
             continue
         near = get_close_matches(key, notes, cutoff=0.8) or [n for n in notes if n.startswith(key)]
         if near:

@@ -100,7 +100,11 @@ class InjectionSet(Settings):
     """An HDF5 file: a plain table, or one of the LVK's O3 and O4 releases."""
     far_threshold: float | None = Field(None, gt=0)
     """An injection is found if any search gives it a false-alarm rate below this, per year.
-    LVK files only; 1 if left out."""
+    For LVK files it is 1 if this and `p_astro_threshold` are both left out. A plain table needs
+    a column `far` or `far_<search>`."""
+    p_astro_threshold: float | None = Field(None, ge=0, lt=1)
+    """An injection is found if any search gives it a p_astro above this. Beside `far_threshold`,
+    it must pass both. A plain table needs a column `p_astro` or `p_astro_<search>`."""
     snr_threshold: float | None = Field(None, gt=0)
     """O1 and O2 injections, which no search analysed, are found above this network SNR.
     LVK files only; 10 if left out."""

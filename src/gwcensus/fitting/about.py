@@ -7,7 +7,7 @@ from itertools import compress
 from typing import Any
 
 from gwcensus.fitting.inputs import Inputs
-from gwcensus.sources.samples import Samples
+from gwcensus.sources.samples import COORDINATES, Samples
 
 
 def assumptions(inputs: Inputs, rows: dict[str, dict[str, Any]]) -> dict[str, Any]:
@@ -57,7 +57,8 @@ def _digests(inputs: Inputs) -> dict[str, str]:
 
 def _moments(samples: Samples) -> list[str]:
     """Weighted sums that tell sets of samples apart, rounded so that machines agree on them."""
-    return [f"{samples.weight @ values**2:.6g}" for _, values in sorted(samples.columns.items())]
+    names = sorted(samples.columns.keys() & {*COORDINATES, "snr"})
+    return [f"{samples.weight @ samples.columns[name] ** 2:.6g}" for name in names]
 
 
 def _notes(inputs: Inputs) -> Iterator[str]:

@@ -30,6 +30,8 @@ class Injections:
             injection. Its columns are `mass_1` (source frame, solar masses), `mass_ratio`,
             `redshift`, all or none of `a_1`, `a_2`, `cos_tilt_1` and `cos_tilt_2`, and `prior` or
             `ln_prior`, the normalised density in those coordinates that they were drawn from.
+            It may also have `far` (per year) and `p_astro`, or `far_<search>` and
+            `p_astro_<search>`, on which an analysis can set its thresholds.
         total_generated: How many were drawn, found or not. It may instead be a key of `found`.
         analysis_time: The time that they were spread over, in years. It may be a key too.
         mass_range: The lowest and highest source-frame mass that was drawn, in solar masses.

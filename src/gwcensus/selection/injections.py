@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from gwcensus.files import open_hdf5
 from gwcensus.population.reference import ISOTROPIC
 from gwcensus.selection.layouts import Layout, Rows, recognise
 from gwcensus.selection.runs import counted_spans, held_runs, within
+from gwcensus.selection.significance import Thresholds
 from gwcensus.sources.cosmology import MAX_REDSHIFT, Cosmology
 from gwcensus.sources.grids import SPIN_RANGES
 from gwcensus.sources.samples import SPINS, Columns, FloatArray, Samples
@@ -25,7 +25,6 @@ CHUNK = 2**16
 PROBE = 4096
 """The number of rows that are looked at to check a file and to see which runs it holds."""
 
-FAR_THRESHOLD, SNR_THRESHOLD = 1.0, 10.0
 RANGES = {
     "mass_1": (0, np.inf),
     "mass_ratio": (0, 1),
@@ -79,11 +78,14 @@ def read_injections(selection: Selection, cosmology: Cosmology) -> Samples:
 def gather(sets: list[Samples], coverage: Coverage) -> Samples:
     """Join sets that cover different times into one selection. It empties their columns."""
     for each in sets:
-        if each.columns.keys() != sets[0].columns.keys():
+        if (SPINS[0] in each.columns) != (SPINS[0] in sets[0].columns):
             raise InputError(
                 f"{each.info['file']} and {sets[0].info['file']}: only one has spins, so they "
                 "cannot form one selection; use files that all have spins, or none."
             )
+    names = dict.fromkeys(name for each in sets for name in each.columns)
+    for each in sets:  # a search that only some of the files know
+        each.columns.update({n: np.full(len(each), np.nan) for n in names if n not in each.columns})
     weight = np.concatenate([each.weight for each in sets])
     drawn = sum(each.drawn for each in sets)
     info = {
@@ -104,6 +106,7 @@ def _opened(settings: InjectionSet) -> Iterator[Layout]:
     """Open a file of injections, and report any failure to read it as an InputError."""
     path = settings.file
     try:
+        path.open("rb").close()  # HDF5 does not say why it cannot open a file
         with open_hdf5(path) as file:
             yield recognise(path, file)
     except OSError as error:
@@ -166,34 +169,23 @@ def _held(layout: Layout, settings: InjectionSet, rows: Rows) -> list[Span] | No
     return held or None
 
 
-def _thresholds(settings: InjectionSet) -> tuple[float, float]:
-    """The false-alarm rate per year below which, and the SNR above which, a row is found."""
-    return settings.far_threshold or FAR_THRESHOLD, settings.snr_threshold or SNR_THRESHOLD
-
-
 def _found_sources(
     layout: Layout, settings: InjectionSet, rows: Rows, held: list[Span] | None
 ) -> Columns:
-    """θ and the draw `density` of the rows that pass the thresholds and lie in observing time.
+    """θ, significance and draw `density` of the found rows that lie in observing time.
 
     Leaving out other times needs no change to the totals, since T/M is the time per draw.
     """
-    found: Any = True
-    if significance := layout.significance(rows):
-        (far, snr), (max_far, min_snr) = significance, _thresholds(settings)
-        found = (far < max_far) | (snr > min_snr)
-    elif settings.far_threshold or settings.snr_threshold:
-        raise InputError(
-            f"{layout.path}: a {layout.title} holds found injections only, with nothing to "
-            "threshold; remove 'far_threshold' and 'snr_threshold'."
-        )
+    significance = layout.significance(rows)
+    found = Thresholds.of(settings, layout.holds_missed).passed(significance, layout.path)
     if held and (times := layout.times(rows)):
         found &= within(times, settings.coverage().spans or counted_spans(held))
     columns, density = layout.sources(rows)
     found = found & (density != np.inf)  # a mixture weight of zero
     columns = {name: values[found] for name, values in columns.items()}
     _check_values(layout, columns, density[found])
-    return columns | {"density": density[found]}
+    others = significance | {"density": density}
+    return columns | {name: values[found] for name, values in others.items()}
 
 
 def _check_values(layout: Layout, columns: Columns, density: FloatArray) -> None:
@@ -220,7 +212,6 @@ def read_set(layout: Layout, settings: InjectionSet, cosmology: Cosmology) -> Sa
     held = _held(layout, settings, _sample(layout))
     chunks = (layout.read(slice(row, row + CHUNK)) for row in range(0, len(layout), CHUNK))
     columns = _join([_found_sources(layout, settings, rows, held) for rows in chunks])
-    has_thresholds = layout.significance(layout.read(slice(1))) is not None
     density = columns.pop("density")
     if not 0 < len(density) <= layout.drawn:
         remedy = "correct total_generated" if len(density) else "loosen the thresholds"
@@ -238,8 +229,8 @@ def read_set(layout: Layout, settings: InjectionSet, cosmology: Cosmology) -> Sa
         "analysis_time": layout.years,
         "runs": settings.runs,
     }
-    if has_thresholds:
-        info["far_threshold"], info["snr_threshold"] = _thresholds(settings)
+    thresholds = Thresholds.of(settings, layout.holds_missed)._asdict()
+    info |= {name: value for name, value in thresholds.items() if value is not None}
     return Samples(columns, volume * layout.years / (layout.drawn * density), layout.drawn, info)
 
 

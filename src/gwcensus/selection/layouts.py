@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from gwcensus.config.selection import DAYS_PER_YEAR, RUNS, Coverage
 from gwcensus.errors import InputError
+from gwcensus.selection.significance import UNSEARCHED, by_search
 from gwcensus.sources.samples import SPINS, Columns, FloatArray
 
 YEAR = DAYS_PER_YEAR * 86400
@@ -25,6 +26,8 @@ class Layout(ABC):
     time_unit: ClassVar[float]
     """The unit of the file's analysis time, in years."""
     time_names: ClassVar[tuple[str, ...]]
+    holds_missed: ClassVar[bool] = False
+    """Whether some rows were not found, so that a threshold is always needed."""
 
     def __init__(self, path: Path, table: Any, names: list[str], notes: dict[str, Any]) -> None:
         self.path, self.table, self.names, self.notes = path, table, names, notes
@@ -72,12 +75,9 @@ class Layout(ABC):
     def sources(self, rows: Rows) -> tuple[Columns, FloatArray]:
         """The rows' θ, and their draw density p_draw(θ) divided by any mixture weight."""
 
-    def significance(self, rows: Rows) -> tuple[FloatArray, FloatArray] | None:
-        """Each row's lowest false-alarm rate per year, and its SNR if no search analysed it.
-
-        It is None if the file holds found injections only.
-        """
-        return None
+    def significance(self, rows: Rows) -> Columns:
+        """What the searches made of each row, in the columns that `significance.py` describes."""
+        return by_search(self.names, rows)
 
     def times(self, rows: Rows) -> tuple[FloatArray, FloatArray] | None:
         """The earliest and latest GPS time that each row may have, if the file tells."""
@@ -122,12 +122,14 @@ class PlainTable(Layout):
 
 
 class Lvk(Layout):
-    """The LVK's releases, which all give source-frame m1 and m2, and Cartesian spins."""
+    """The LVK's releases, which all give source-frame m1 and m2."""
 
-    time_unit = 1 / YEAR
+    time_unit, holds_missed = 1 / YEAR, True
+    far_name: ClassVar[str]
+    """How the columns of false-alarm rates are named, for messages."""
 
     def coordinates(self, rows: Rows) -> Columns:
-        """The rows' θ, from their component masses and spin vectors."""
+        """The rows' θ, from their component masses and their Cartesian or polar spins."""
         mass_1 = rows("mass1_source")
         columns = {
             "mass_1": mass_1,
@@ -135,18 +137,28 @@ class Lvk(Layout):
             "redshift": rows("redshift" if "redshift" in self.names else "z"),
         }
         for i in (1, 2):
-            x, y, z = (rows(f"spin{i}{axis}") for axis in "xyz")
-            a = np.sqrt(x**2 + y**2 + z**2)
-            columns |= {f"a_{i}": a, f"cos_tilt_{i}": z / a}
+            if f"spin{i}_polar_angle" in self.names:
+                a, cosine = rows(f"spin{i}_magnitude"), np.cos(rows(f"spin{i}_polar_angle"))
+            else:
+                x, y, z = (rows(f"spin{i}{axis}") for axis in "xyz")
+                a = np.sqrt(x**2 + y**2 + z**2)
+                cosine = z / a
+            columns |= {f"a_{i}": a, f"cos_tilt_{i}": cosine}
         return columns
 
     def optional(self, rows: Rows, name: str, default: float) -> Any:
         """A column, or one value for all rows if the file lacks it."""
         return rows(name) if name in self.names else default
 
-    def searches(self, word: str) -> list[str]:
-        """The columns that have `word` among the parts of their name."""
-        return [name for name in self.names if word in name.split("_")]
+    def significance(self, rows: Rows) -> Columns:
+        columns = super().significance(rows)
+        if "far" not in columns:
+            self._require(self.far_name)
+        return columns | {UNSEARCHED: np.zeros_like(columns["far"]) + self.unsearched_snr(rows)}
+
+    @abstractmethod
+    def unsearched_snr(self, rows: Rows) -> Any:
+        """The SNR of the rows that no search analysed, and 0 for the others."""
 
 
 def _from_cartesian(columns: Columns) -> FloatArray:
@@ -158,7 +170,7 @@ class LvkO3(Lvk):
     """The O3 sets, and their mixture with semi-analytic injections for O1 and O2."""
 
     title = "LVK O3 injection file"
-    time_names = ("analysis_time_s",)
+    time_names, far_name = ("analysis_time_s",), "ifar_<search>"
 
     def __init__(self, path: Path, file: h5py.File) -> None:
         group = file["injections"]
@@ -178,12 +190,10 @@ class LvkO3(Lvk):
         density = rows("sampling_pdf") * _from_cartesian(columns)
         return columns, density / self.optional(rows, "mixture_weight", 1)
 
-    def significance(self, rows: Rows) -> tuple[FloatArray, FloatArray]:
-        ifars = [rows(name) for name in self.searches("ifar") or ["ifar_<search>"]]
-        far = 1 / np.fmax.reduce([*ifars, np.zeros_like(ifars[0])])
+    def unsearched_snr(self, rows: Rows) -> Any:
         if "name" not in self.names:
-            return far, np.zeros_like(far)
-        return far, np.where(np.isin(rows("name"), [b"O1", b"O2"]), rows("optimal_snr_net"), 0)
+            return 0
+        return np.where(np.isin(rows("name"), [b"O1", b"O2"]), rows("optimal_snr_net"), 0)
 
     def times(self, rows: Rows) -> tuple[FloatArray, FloatArray] | None:
         if "name" in self.names:
@@ -198,7 +208,7 @@ class LvkO4(Lvk):
     """The mixtures of several runs released with O4."""
 
     title = "LVK O4 injection mixture"
-    time_names = ("total_analysis_time", "analysis_time")
+    time_names, far_name = ("total_analysis_time", "analysis_time"), "<search>_far"
     log_density = (
         "lnpdraw_mass1_source_mass2_source_redshift_spin1x_spin1y_spin1z_spin2x_spin2y_spin2z"
     )
@@ -223,16 +233,36 @@ class LvkO4(Lvk):
         columns = self.coordinates(rows)
         return columns, self.density(rows, columns) / self.optional(rows, "weights", 1)
 
-    def significance(self, rows: Rows) -> tuple[FloatArray, FloatArray]:
-        far = np.fmin.reduce([rows(name) for name in self.searches("far") or ["<search>_far"]])
-        return far, self.optional(rows, "semianalytic_observed_phase_maximized_snr_net", 0)
+    def unsearched_snr(self, rows: Rows) -> Any:
+        snr = self.optional(rows, "semianalytic_observed_phase_maximized_snr_net", 0)
+        return np.fmax(snr, 0)
 
     def times(self, rows: Rows) -> tuple[FloatArray, FloatArray] | None:
         return (rows("time_geocenter"),) * 2 if "time_geocenter" in self.names else None
 
 
+def _from_polar(columns: Columns) -> FloatArray:
+    """The Jacobian m1/(sin t1·sin t2), from a density in m1, m2 and polar angles to one in θ."""
+    sines = np.sqrt((1 - columns["cos_tilt_1"] ** 2) * (1 - columns["cos_tilt_2"] ** 2))
+    return columns["mass_1"] / sines
+
+
+class LvkO4Polar(LvkO4):
+    """The same mixtures, with a density in each spin's magnitude, polar angle and azimuth."""
+
+    title = "LVK O4 injection mixture with polar spins"
+    log_density = "lnpdraw_mass1_source_mass2_source_redshift_" + "_".join(
+        f"spin{i}_{part}"
+        for i in (1, 2)
+        for part in ("magnitude", "polar_angle", "azimuthal_angle")
+    )
+
+    def density(self, rows: Rows, columns: Columns) -> FloatArray:
+        return np.exp(rows(self.log_density)) * (2 * np.pi) ** 2 * _from_polar(columns)
+
+
 class LvkO4a(LvkO4):
-    """The file of O4a alone, whose density comes in factors, with spins in polar coordinates."""
+    """The file of one run of O4, whose density comes in factors, with polar spins."""
 
     title = "LVK O4a injection file"
     factors = (
@@ -246,9 +276,8 @@ class LvkO4a(LvkO4):
     )
 
     def density(self, rows: Rows, columns: Columns) -> FloatArray:
-        sines = np.sqrt((1 - columns["cos_tilt_1"] ** 2) * (1 - columns["cos_tilt_2"] ** 2))
         log_density = sum(rows(f"lnpdraw_{name}") for name in self.factors)
-        return np.exp(log_density) * columns["mass_1"] / sines
+        return np.exp(log_density) * _from_polar(columns)
 
 
 def recognise(path: Path, file: h5py.File) -> Layout:
@@ -258,11 +287,14 @@ def recognise(path: Path, file: h5py.File) -> Layout:
     if isinstance(events := file.get("events"), h5py.Dataset) and events.dtype.names:
         if LvkO4.log_density in events.dtype.names:
             return LvkO4(path, file)
+        if LvkO4Polar.log_density in events.dtype.names:
+            return LvkO4Polar(path, file)
         if "lnpdraw_mass1_source" in events.dtype.names:
             return LvkO4a(path, file)
         raise InputError(
-            f"{path}: its 'events' have no draw density that gwcensus knows. Of the LVK's "
-            "mixtures, use the one with Cartesian spins."
+            f"{path}: its 'events' have no draw density that gwcensus knows. It needs the column "
+            f"{LvkO4.log_density}, or {LvkO4Polar.log_density}, or else all of "
+            f"{', '.join(f'lnpdraw_{name}' for name in LvkO4a.factors)}."
         )
     if isinstance(file.get("mass_1"), h5py.Dataset):
         datasets = {name: item for name, item in file.items() if isinstance(item, h5py.Dataset)}
