@@ -32,14 +32,14 @@ rule inputs:
     """Everything that the likelihood needs; stops before sampling."""
     input:
         "work/cosmology/table.npz",
-        expand("work/events/{event}.h5", event=jobs.names("reweight")),
-        expand("work/selections/{selection}.h5", selection=jobs.names("selection")),
+        expand("work/events/{event}.h5", event=jobs.names("reweight_event")),
+        expand("work/selections/{selection}.h5", selection=jobs.names("gather_injections")),
 
 
 rule all:
     """Every result, figure and the report, and the work files that `score` and `archive` read."""
     default_target: True
     input:
-        jobs.results(without="calibration"),
-        expand("work/posteriors/{fit}.npz", fit=jobs.names("sample")),
+        jobs.results(without="score_calibration"),
+        expand("work/posteriors/{fit}.npz", fit=jobs.names("sample_population")),
         rules.inputs.input,

@@ -17,6 +17,7 @@ from gwcensus.updates.leave_one_out import leave_each_out
 from gwcensus.updates.monte_carlo import error_statistics, mean_weights
 
 COMMAND = BIN / "gwcensus"
+SIMULATING = "simulate_injections", "gather_injections"
 # A child inherits its parent's peak memory, so a small process stands between them.
 MEASURE = """
 import resource, subprocess, sys, time
@@ -58,7 +59,13 @@ def costs(project):
     shutil.rmtree(project.folder / "work", ignore_errors=True)
     found = {"target `inputs`": measured(COMMAND, "run", "-d", project.folder, "inputs")}
     finished(project)
-    for kind in ("reweight", "selection", "update", "figures", "report"):
+    for kind in (
+        "reweight_event",
+        "gather_injections",
+        "update_events",
+        "draw_figures",
+        "write_report",
+    ):
         found[f"job `{kind}`"] = job(project, kind)
     found["`inspect`"] = measured(COMMAND, "inspect", max(project.folder.glob("data/*.h5")))
     with tempfile.TemporaryDirectory() as scratch:
@@ -70,7 +77,7 @@ def costs(project):
 
     analysis, rng = load(), np.random.default_rng(0)
     likelihood = analysis.likelihood
-    values = Posterior.load(analysis.job.input("sample", project.name)).values
+    values = Posterior.load(analysis.job.input("sample_population", project.name)).values
     values = np.resize(values, (MANY, values.shape[1]))
     terms, point = likelihood.terms(values), likelihood.prior.point(values[0])
     calls = {
@@ -101,8 +108,8 @@ def simulated(root):
     for draws in (525_000, 5_250_000):
         project = Project(root / f"draws-{draws}")
         project.run("inputs", "--config", f"selections={{o1o2: {{simulate: {{draws: {draws}}}}}}}")
-        found.append(np.array([job(project, kind) for kind in ("shard", "selection")]))
-    for kind, (seconds, memory) in zip(("shard", "selection"), found[1] / found[0], strict=True):
+        found.append(np.array([job(project, kind) for kind in SIMULATING]))
+    for kind, (seconds, memory) in zip(SIMULATING, found[1] / found[0], strict=True):
         row(
             f"Job `{kind}` at ten times the draws",
             f"{seconds:.1f}× the time",
@@ -117,7 +124,8 @@ def start_up(root, small):
         cold = os.environ | {"NUMBA_CACHE_DIR": scratch}
         finished(small)
         first, again = (
-            sum(job(small, kind, env=cold)[0] for kind in ("sample", "update")) for _ in range(2)
+            sum(job(small, kind, env=cold)[0] for kind in ("sample_population", "update_events"))
+            for _ in range(2)
         )
         row("First compile of a model, for sampling and updates", f"{first - again:.1f} s")
     many = Project.mock(root, 1000, 100, 5000)
@@ -134,7 +142,7 @@ def default_run(root):
     seconds, memory = measured(COMMAND, "run", "-d", folder, "--cores", "2")
     sampling = sum(
         measured(sys.executable, "-P", "-m", "gwcensus.pipeline", stamp)[0]
-        for stamp in folder.glob("work/stamps/sample/*")
+        for stamp in folder.glob("work/stamps/sample_population/*")
     )
     detail = (
         f"{seconds:.0f} s, {memory:.0f} MB; sampling takes {sampling:.0f} core-seconds on one rank"

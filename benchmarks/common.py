@@ -71,7 +71,9 @@ class Project:
     @cached_property
     def name(self):
         self.run("inputs")
-        return next(iter(json.loads((self.folder / layout.PLAN).read_text())["needs"]["update"]))
+        return next(
+            iter(json.loads((self.folder / layout.PLAN).read_text())["needs"]["update_events"])
+        )
 
     @cached_property
     def analysis(self):
@@ -88,10 +90,11 @@ class Project:
     def export(self):
         """The same samples and points, for the peer."""
         job, likelihood = self.analysis.job, self.analysis.likelihood
-        cosmology = Cosmology.load(job.input("cosmology"))
+        cosmology = Cosmology.load(job.input("tabulate_cosmology"))
         # Uncut, so that events keep equal sample counts, which gwpopulation handles faster.
         events = [
-            Samples.load(job.input("reweight", layout.slug(name))) for name in likelihood.events
+            Samples.load(job.input("reweight_event", layout.slug(name)))
+            for name in likelihood.events
         ]
         sets = {
             f"set{i}": [

@@ -7,11 +7,11 @@ rule calibration:
 rule analyse_mocks:
     """Make and analyse one batch of mock catalogs."""
     input:
-        models=jobs.user_files("mocks"),
+        models=jobs.user_files("analyse_mocks"),
     output:
         "work/mocks/{name}.npz",
     log:
-        "logs/mocks/{name}.log",
+        "logs/analyse_mocks/{name}.log",
     conda:
         "../envs/gwcensus.yaml"
     resources:
@@ -26,12 +26,12 @@ rule analyse_mocks:
 rule score_calibration:
     """Coverage and reliability, with their P-P and reliability plots."""
     input:
-        batches=expand("work/mocks/{batch}.npz", batch=jobs.names("mocks")),
+        batches=expand("work/mocks/{batch}.npz", batch=jobs.names("analyse_mocks")),
     output:
         scores="results/calibration/calibration.json",
         figures=multiext("results/calibration/calibration", ".pdf", ".png"),
     log:
-        "logs/calibration/all.log",
+        "logs/score_calibration/all.log",
     conda:
         "../envs/gwcensus.yaml"
     resources:

@@ -6,7 +6,7 @@ rule tabulate_cosmology:
     output:
         "work/cosmology/table.npz",
     log:
-        "logs/cosmology/table.log",
+        "logs/tabulate_cosmology/table.log",
     localrule: True
     conda:
         "../envs/gwcensus.yaml"
@@ -21,7 +21,7 @@ rule fetch_event:
     output:
         "work/fetched/{name}.json",
     log:
-        "logs/fetch/{name}.log",
+        "logs/fetch_event/{name}.log",
     localrule: True
     conda:
         "../envs/gwcensus.yaml"
@@ -35,12 +35,14 @@ rule reweight_event:
     """Convert one event's samples to the source frame, and divide out their prior."""
     input:
         cosmology="work/cosmology/table.npz",
-        file=jobs.user_files("reweight"),
-        download=expand("work/fetched/{event}.json", event=jobs.needs("reweight", "fetch")),
+        file=jobs.user_files("reweight_event"),
+        download=expand(
+            "work/fetched/{event}.json", event=jobs.needs("reweight_event", "fetch_event")
+        ),
     output:
         "work/events/{name}.h5",
     log:
-        "logs/reweight/{name}.log",
+        "logs/reweight_event/{name}.log",
     localrule: True
     conda:
         "../envs/gwcensus.yaml"

@@ -1,13 +1,18 @@
 rule sample_population:
     """Nested sampling of an analysis, or of its refit without one event."""
     input:
-        events=expand("work/events/{event}.h5", event=jobs.needs("sample", "reweight")),
-        selection=expand("work/selections/{which}.h5", which=jobs.needs("sample", "selection")),
-        models=jobs.user_files("sample"),
+        events=expand(
+            "work/events/{event}.h5", event=jobs.needs("sample_population", "reweight_event")
+        ),
+        selection=expand(
+            "work/selections/{which}.h5",
+            which=jobs.needs("sample_population", "gather_injections"),
+        ),
+        models=jobs.user_files("sample_population"),
     output:
         "work/posteriors/{name}.npz",
     log:
-        "logs/sample/{name}.log",
+        "logs/sample_population/{name}.log",
     priority: 1  # an update that ran between two fits would leave the other cores idle
     conda:
         "../envs/gwcensus.yaml"
@@ -29,11 +34,15 @@ rule update_events:
     """Rates, p_astro, single-event posteriors and Monte Carlo error."""
     input:
         fit="work/posteriors/{name}.npz",
-        fit_and_refits=expand("work/posteriors/{fit}.npz", fit=jobs.needs("update", "sample")),
+        fit_and_refits=expand(
+            "work/posteriors/{fit}.npz", fit=jobs.needs("update_events", "sample_population")
+        ),
         cosmology="work/cosmology/table.npz",
-        events=expand("work/events/{event}.h5", event=jobs.needs("update", "reweight")),
-        selection=expand("work/selections/{which}.h5", which=jobs.needs("update", "selection")),
-        models=jobs.user_files("update"),
+        events=expand("work/events/{event}.h5", event=jobs.needs("update_events", "reweight_event")),
+        selection=expand(
+            "work/selections/{which}.h5", which=jobs.needs("update_events", "gather_injections")
+        ),
+        models=jobs.user_files("update_events"),
     output:
         summary="results/{name}/summary.json",
         posterior="results/{name}/posterior.h5",
@@ -41,7 +50,7 @@ rule update_events:
         events="results/{name}/events.csv",
         samples=directory("results/{name}/events"),
     log:
-        "logs/update/{name}.log",
+        "logs/update_events/{name}.log",
     conda:
         "../envs/gwcensus.yaml"
     resources:

@@ -1,7 +1,7 @@
 rule draw_figures:
     """Every figure, as PDF and PNG, with its caption."""
     input:
-        analyses=expand(rules.update_events.output, name=jobs.names("update")),
+        analyses=expand(rules.update_events.output, name=jobs.names("update_events")),
     output:
         report(
             directory("results/figures"),
@@ -11,7 +11,7 @@ rule draw_figures:
             labels={"figure": "{figure}"},
         ),
     log:
-        "logs/figures/all.log",
+        "logs/draw_figures/all.log",
     conda:
         "../envs/gwcensus.yaml"
     threads: 8
@@ -24,7 +24,7 @@ rule draw_figures:
 rule write_report:
     """One self-contained page, and its tables as LaTeX."""
     input:
-        analyses=expand(rules.update_events.output, name=jobs.names("update")),
+        analyses=expand(rules.update_events.output, name=jobs.names("update_events")),
         figures="results/figures",
     output:
         page=report(
@@ -34,7 +34,7 @@ rule write_report:
             "results/tables.tex", caption="../workflow/report/tables.rst", category="Report"
         ),
     log:
-        "logs/report/all.log",
+        "logs/write_report/all.log",
     conda:
         "../envs/gwcensus.yaml"
     params:

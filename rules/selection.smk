@@ -1,11 +1,11 @@
 rule tabulate_snr:
     """Optimal SNRs from waveforms and noise curves."""
     input:
-        noise_curves=jobs.user_files("snr"),
+        noise_curves=jobs.user_files("tabulate_snr"),
     output:
         "work/snr/{name}.npz",
     log:
-        "logs/snr/{name}.log",
+        "logs/tabulate_snr/{name}.log",
     conda:
         "../envs/gwcensus.yaml"
     resources:
@@ -22,11 +22,11 @@ rule simulate_injections:
     input:
         cosmology="work/cosmology/table.npz",
         snr="work/snr/{name}.npz",
-        noise_curves=jobs.user_files("shard", "{name}.{shard}"),
+        noise_curves=jobs.user_files("simulate_injections", "{name}.{shard}"),
     output:
         "work/shards/{name}.{shard,[0-9]+}.h5",
     log:
-        "logs/shard/{name}.{shard}.log",
+        "logs/simulate_injections/{name}.{shard}.log",
     conda:
         "../envs/gwcensus.yaml"
     threads: 4
@@ -43,12 +43,14 @@ rule gather_injections:
     """A selection's found injections, from its shards or its files."""
     input:
         cosmology="work/cosmology/table.npz",
-        files=jobs.user_files("selection"),
-        shards=expand("work/shards/{shard}.h5", shard=jobs.needs("selection", "shard")),
+        files=jobs.user_files("gather_injections"),
+        shards=expand(
+            "work/shards/{shard}.h5", shard=jobs.needs("gather_injections", "simulate_injections")
+        ),
     output:
         "work/selections/{name}.h5",
     log:
-        "logs/selection/{name}.log",
+        "logs/gather_injections/{name}.log",
     conda:
         "../envs/gwcensus.yaml"
     resources:

@@ -82,7 +82,7 @@ class Analysis:
             ('alpha', 'beta')
         """
         from gwcensus.pipeline.prepared import inputs_of, update_job  # few callers need these
-        from gwcensus.pipeline.steps.update import background_of
+        from gwcensus.pipeline.steps.update_events import background_of
 
         job, analysis = update_job(Path(folder).expanduser(), name), cls.__new__(cls)
         analysis._hold(inputs_of(job), background_of(job), job.settings["seed"])

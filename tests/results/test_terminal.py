@@ -26,9 +26,13 @@ rule make_thing:
 def project(tmp_path):
     """A toy workflow, beside the stamps of a current report, a current analysis and a stale one."""
     (tmp_path / "Snakefile").write_text(SNAKEFILE)
-    needs = {"update": {"demo": {}, "stale": {}}, "report": {"all": {}}}
+    needs = {"update_events": {"demo": {}, "stale": {}}, "write_report": {"all": {}}}
     write_record(tmp_path / layout.PLAN, {"needs": needs})
-    for kind, name in [("update", "demo"), ("update", "stale"), ("report", "all")]:
+    for kind, name in [
+        ("update_events", "demo"),
+        ("update_events", "stale"),
+        ("write_report", "all"),
+    ]:
         (stamp := Stamp(kind, name, {}, {}, {}, ["Snakefile"])).write(tmp_path)
         if name != "stale":
             Job(tmp_path, stamp).finish()

@@ -99,7 +99,7 @@ def test_a_small_calibration_passes_unless_every_trigger_counts_as_real(tmp_path
     assert min(each["ks_p_value"] for each in all_real["parameters"].values()) < 0.001
 
     # A catalog does not depend on its batch. Only jobs pin BLAS to one thread, so last bits differ.
-    with np.load(tmp_path / layout.OUTPUTS["mocks"].format(name="00000")) as batch:
+    with np.load(tmp_path / "work/mocks/00000.npz") as batch:
         assert trials.run(23)["p_astro_published"] == pytest.approx(
             batch["p_astro_published"][batch["catalog"] == 23], rel=1e-9
         )

@@ -18,7 +18,7 @@ import yaml
 
 from gwcensus.config.project import load_config
 from gwcensus.pipeline.job import Job
-from gwcensus.pipeline.plan import draft_plan
+from gwcensus.pipeline.plan import OUTPUTS, draft_plan
 
 BIN = Path(sys.executable).parent
 EVENTS = [
@@ -161,10 +161,7 @@ class Project:
         return (self.folder / f"logs/{job}.log").read_text()
 
 
-KINDS = {
-    *("cosmology", "fetch", "reweight", "snr", "shard", "selection"),
-    *("sample", "update", "figures", "report"),
-}
+KINDS = OUTPUTS.keys() - {"analyse_mocks", "score_calibration"}
 
 
 def dry_jobs(output):

@@ -50,7 +50,10 @@ def test_an_archive_holds_nothing_private_and_reproduces_exactly(project, finish
     assert not list(again.iterdir())
     output = call(BIN / "gwcensus", "reproduce", archive, "-d", again, "--run-models", *QUICKLY)
     assert "Compared exactly" in output and output.count("identical numbers") == 2
-    assert {path.name for path in (again / "logs").iterdir()} == {"sample", "update"}
+    assert {log.parent.name for log in again.glob("logs/*_*/*")} == {
+        "sample_population",
+        "update_events",
+    }
     assert Project(again).posterior("both") == finished.posterior("both")
 
     # A small difference fails the exact comparison, and only a large one the statistical.
@@ -69,9 +72,27 @@ def test_format_version_1_still_reproduces(tmp_path):
     output = call(BIN / "gwcensus", "reproduce", VERSION_1, "-d", tmp_path, *QUICKLY)
     assert "Compared statistically" in output
     assert "both: identical numbers" in output or "both: agrees within" in output
+    assert "machine was absent" not in output
+    stamp = json.loads((tmp_path / "work/stamps/sample_population/both.json").read_bytes())
+    assert "free_counts" not in members(VERSION_1)["config.yaml"].decode()
+    assert stamp["settings"]["analysis"]["free_counts"] == "none"
 
 
-@pytest.mark.parametrize("lost", ["work/receipts/update/both.json", "results/both/events/GW1.h5"])
+def test_only_an_archive_is_overwritten(project, tmp_path):
+    with zipfile.ZipFile(tmp_path / "photos.zip", "w") as file:
+        file.writestr("README.md", "mine")
+    for path in (project.folder / "config/events.csv", tmp_path / "photos.zip"):
+        before = path.read_bytes()
+        with pytest.raises(InputError, match="is not a gwcensus archive"):
+            write_archive(project.folder, path)
+        assert path.read_bytes() == before
+    write_archive(project.folder, shutil.copy(VERSION_1, tmp_path / "old.zip"))
+    assert "results/first/summary.json" in members(tmp_path / "old.zip")
+
+
+@pytest.mark.parametrize(
+    "lost", ["work/receipts/update_events/both.json", "results/both/events/GW1.h5"]
+)
 def test_an_unfinished_run_is_not_packed(project, tmp_path, lost):
     (project.folder / lost).unlink()
     with pytest.raises(InputError, match=r"results/both/.* (has not been made|is missing)"):
@@ -123,7 +144,7 @@ def with_link(path):
         (with_link, "is a link"),
         (repacked("events.csv", "GW1,", "../GW1,"), "points outside"),
         (repacked("config.yaml", "truncated_power_law", "../../m.py:f"), "outside itself"),
-        (repacked("archive.json", '"format_version": 1', '"format_version": 2'), "upgrade"),
+        (repacked("archive.json", '"format_version": 1', '"format_version": 99'), "upgrade"),
     ],
 )
 def test_a_bad_archive_is_refused(tmp_path, write, message):

@@ -27,16 +27,16 @@ def scramble(path):
 
 
 MAKERS = {
-    "results/both/posterior.h5": "update/both",
-    "results/both/events/GW1.h5": "update/both",
-    "results/figures/overview.png": "figures/all",
-    "results/tables.tex": "report/all",
-    "work/posteriors/both.npz": "sample/both",
-    "work/events/GW1.h5": "reweight/GW1",
-    "work/selections/simulated.h5": "selection/simulated",
-    "work/shards/simulated.0.h5": "shard/simulated.0",
-    "work/cosmology/table.npz": "cosmology/table",
-    "work/receipts/update/first.*": "update/first",
+    "results/both/posterior.h5": "update_events/both",
+    "results/both/events/GW1.h5": "update_events/both",
+    "results/figures/overview.png": "draw_figures/all",
+    "results/tables.tex": "write_report/all",
+    "work/posteriors/both.npz": "sample_population/both",
+    "work/events/GW1.h5": "reweight_event/GW1",
+    "work/selections/simulated.h5": "gather_injections/simulated",
+    "work/shards/simulated.0.h5": "simulate_injections/simulated.0",
+    "work/cosmology/table.npz": "tabulate_cosmology/table",
+    "work/receipts/update_events/first.*": "update_events/first",
 }
 
 
@@ -54,9 +54,13 @@ def test_one_run_mends_everything(project, finished):
     project.run("inputs")  # so that the sound files' checksums are remembered
     damaged = ["results/both/posterior.h5", "work/events/GW1.h5", "work/cosmology/table.npz"]
     damaged.append("work/shards/simulated.0.h5")
-    for name in (*damaged, "work/plan.json", "work/stamps/update/both.json"):
+    for name in (*damaged, "work/plan.json", "work/stamps/update_events/both.json"):
         truncate(project.folder / name)
-    for name in ("work/stamps/sample/first.json", "work/checksums.json", "work/owner.txt"):
+    for name in (
+        "work/stamps/sample_population/first.json",
+        "work/checksums.json",
+        "work/owner.txt",
+    ):
         scramble(project.folder / name)
     output = project.run("--cores", "1")
     assert "results/both/posterior.h5 is damaged" in output
@@ -77,7 +81,7 @@ def test_a_wrong_remembered_checksum_is_not_believed(project):
     [
         "results/both/posterior.h5",
         "work/events/GW1.h5",
-        "work/stamps/update/both.json",
+        "work/stamps/update_events/both.json",
         "work/plan.json",
     ],
 )
@@ -90,7 +94,7 @@ def test_nothing_damaged_is_packed(project, tmp_path, name):
 
 
 @pytest.mark.parametrize(
-    "name", ["work/events/GW1.h5", "work/stamps/update/both.json", "work/plan.json"]
+    "name", ["work/events/GW1.h5", "work/stamps/update_events/both.json", "work/plan.json"]
 )
 def test_a_damaged_input_is_not_loaded(project, name):
     truncate(project.folder / name)

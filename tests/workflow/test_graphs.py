@@ -4,7 +4,10 @@ import re
 from collections import Counter
 
 import pytest
-from workflow.miniature import write_event
+from workflow.miniature import KINDS, write_event
+
+from gwcensus.pipeline import layout
+from gwcensus.pipeline.plan import OUTPUTS
 
 STAGES = {
     "reweight_event": {"tabulate_cosmology", "fetch_event"},
@@ -36,6 +39,15 @@ def test_the_graph_of_rules_is_the_flow_of_data(request, state, option):
     assert (project.folder / "work/plan.json").exists() == (state == "project")
 
 
+def test_each_stage_has_one_name(finished):
+    rules = set(finished.run("--list-rules").split())
+    steps = {path.stem for path in layout.STEPS.glob("[!_]*.py")}
+    assert steps == OUTPUTS.keys() <= rules
+    for records in ("work/stamps", "work/receipts", "logs"):
+        assert {path.name for path in (finished.folder / records).iterdir()} >= KINDS
+    assert finished.log("sample/both") == finished.log("sample_population/both")
+
+
 def test_the_rules_inputs_are_what_the_stamps_need(project):
     with project.config() as config:
         config["analyses"]["both"]["refit"] = ["GW3"]
@@ -46,7 +58,7 @@ def test_the_rules_inputs_are_what_the_stamps_need(project):
     assert Counter(solid) == {
         **dict.fromkeys(["sample_population", "update_events", "draw_figures", "write_report"], 1),
         **dict.fromkeys(["score_calibration", "all", "calibration"], 1),
-        "analyse_mocks": len(plan.needs["mocks"]),
+        "analyse_mocks": len(plan.needs["analyse_mocks"]),
     }
 
 
@@ -59,4 +71,4 @@ def test_a_job_lists_the_user_s_own_files(project):
     assert "input: work/cosmology/table.npz, config/data/14.h5" in output
     assert "work/selections/simulated.h5, config/own.py" in output
     project.run("inputs")
-    assert "reweight/GW1" not in project.stale()
+    assert "reweight_event/GW1" not in project.stale()

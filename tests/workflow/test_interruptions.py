@@ -34,7 +34,7 @@ def frozen(project, tmp_path):
     command, jobs = project.command("--cores", "2", POSTERIOR), []
     run = subprocess.Popen(command, env=os.environ | {"PYTHONPATH": search})
     try:
-        checkpoint = project.folder / "work/checkpoints/sample/both.bin"
+        checkpoint = project.folder / "work/checkpoints/sample_population/both.bin"
         wait_for(lambda: checkpoint.exists() or run.poll() is not None)
         jobs = psutil.Process(run.pid).children(recursive=True)
         signal_all(jobs, signal.SIGSTOP)
@@ -52,7 +52,7 @@ def test_a_killed_run_resumes_on_other_ranks(project, finished, frozen):
     with project.config() as config:
         config["analyses"]["both"]["sampler"]["ranks"] = 5
     project.run("--cores", "3", POSTERIOR)
-    log = project.log("sample/both")
+    log = project.log("sample_population/both")
     assert "Resuming" in log and "3 ranks on" in log  # never more than the cores
     assert project.posterior("both") == finished.posterior("both")
     assert not list(project.folder.glob("work/checkpoints/*/*"))
@@ -66,7 +66,7 @@ def test_a_signal_to_the_run_alone_ends_its_ranks(project, finished, frozen, req
     assert run.wait(timeout=120) != 0  # the fit is stalled for far longer
     wait_for(lambda: not any(map(is_alive, jobs)))
     project.run("--cores", "1", POSTERIOR)
-    assert "Resuming" in project.log("sample/both")
+    assert "Resuming" in project.log("sample_population/both")
     assert project.posterior("both") == finished.posterior("both")
 
 
@@ -84,7 +84,7 @@ def test_a_live_run_keeps_its_folder_and_a_dead_one_s_jobs_give_way(project, fro
         return {path: path.stat().st_mtime_ns for path in [*files, project.folder / layout.PLAN]}
 
     before = state()
-    assert "update/first" in project.dry_run("--config", "seed=2")
+    assert "update_events/first" in project.dry_run("--config", "seed=2")
     assert "another run is using" in project.run("--config", "seed=2", fails=True)
     assert state() == before
 
@@ -92,7 +92,7 @@ def test_a_live_run_keeps_its_folder_and_a_dead_one_s_jobs_give_way(project, fro
     run.wait()
     project.run("inputs")
     signal_all(jobs, signal.SIGCONT)
-    wait_for(lambda: "A newer run has taken over" in project.log("sample/both"))
+    wait_for(lambda: "A newer run has taken over" in project.log("sample_population/both"))
     assert not (project.folder / POSTERIOR).exists()
 
 

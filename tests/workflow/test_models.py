@@ -11,7 +11,7 @@ from workflow.miniature import BIN, Project, call
 import gwcensus
 from gwcensus.errors import InputError
 
-FIRST = {"sample/first", "update/first", "figures/all", "report/all"}
+FIRST = {"sample_population/first", "update_events/first", "draw_figures/all", "write_report/all"}
 
 TABULATED = """\
 from pathlib import Path
@@ -85,7 +85,7 @@ def test_references_classes_and_calibrations_are_watched_too(tabulated):
         config["classes"] = {"BBH": {"rate": 20, "model": fixed}}
         config["calibration"] = {"catalogs": 1, "population": models, "priors": {"lamb": 0}}
     changed = changed_by(tabulated, lambda: write_table(tabulated, 1000, 1.01))
-    assert changed == FIRST | {"update/both", "mocks/00000", "calibration/all"}
+    assert changed == FIRST | {"update_events/both", "analyse_mocks/00000", "score_calibration/all"}
 
 
 def test_last_digits_rerun_nothing(tabulated):
@@ -126,9 +126,9 @@ def test_a_model_s_libraries_are_recorded(tmp_path):
     (project := Project.create(tmp_path)).use_own_model()
     (tmp_path / "config/miniature_helper.py").write_text("import os, yaml\nSLOPE = 1")
     stamps = project.plan().stamps
-    assert stamps["sample", "first"].code.keys() - stamps["sample", "both"].code.keys() == {
-        "PyYAML"
-    }
+    assert stamps["sample_population", "first"].code.keys() - stamps[
+        "sample_population", "both"
+    ].code.keys() == {"PyYAML"}
 
 
 def test_a_table_travels_in_the_archive(project, tmp_path):

@@ -4,17 +4,21 @@ import os
 import shutil
 
 import pytest
-from workflow.miniature import BIN, Project, call, write_event
+from workflow.miniature import BIN, KINDS, Project, call, write_event
 
 from gwcensus.pipeline import layout, versions
 from gwcensus.pipeline.plan import OUTPUTS
 
 POSTERIOR = "work/posteriors/both.npz"
-SHOWN = {"figures/all", "report/all"}
-BOTH = {"sample/both", "update/both"} | SHOWN
-FIRST = {"sample/first", "update/first"} | SHOWN
-EVENTS = {f"reweight/{layout.slug(name)}" for name in ("GW1", "GW2", "GW3", "GW 4$")}
-INJECTIONS = {"shard/simulated.0", "shard/simulated.1", "selection/simulated"}
+SHOWN = {"draw_figures/all", "write_report/all"}
+BOTH = {"sample_population/both", "update_events/both"} | SHOWN
+FIRST = {"sample_population/first", "update_events/first"} | SHOWN
+EVENTS = {f"reweight_event/{layout.slug(name)}" for name in ("GW1", "GW2", "GW3", "GW 4$")}
+INJECTIONS = {
+    "simulate_injections/simulated.0",
+    "simulate_injections/simulated.1",
+    "gather_injections/simulated",
+}
 
 
 def cosmetics(project):
@@ -74,23 +78,23 @@ CHANGES = {
     "cosmetics": (cosmetics, set()),
     "ranks": (setting("analyses", "both", "sampler", "ranks", to=3), set()),
     "p_astro that one analysis uses": (cell(2, p_astro=0.7), BOTH),
-    "p_astro that another only prints": (cell(1, p_astro=0.7), BOTH | {"update/first"}),
-    "event added": (add_event, BOTH | {"reweight/GW0"}),
+    "p_astro that another only prints": (cell(1, p_astro=0.7), BOTH | {"update_events/first"}),
+    "event added": (add_event, BOTH | {"reweight_event/GW0"}),
     "event removed": (remove_event, BOTH),
-    "event's samples": (replace_samples, BOTH | {"reweight/GW3"}),
-    "event's prior": (cell(0, mass_prior="source_flat"), BOTH | FIRST | {"reweight/GW1"}),
+    "event's samples": (replace_samples, BOTH | {"reweight_event/GW3"}),
+    "event's prior": (cell(0, mass_prior="source_flat"), BOTH | FIRST | {"reweight_event/GW1"}),
     "priors": (setting("analyses", "first", "priors", "mmin", to=5), FIRST),
     "model": (setting("analyses", "both", "population", "spin", to="beta_tilt"), BOTH),
     "threshold": (setting("analyses", "both", "snr_threshold", to=10), BOTH),
     "selection": (
         setting("selections", "simulated", "simulate", "low_frequency", to=25),
-        BOTH | FIRST | INJECTIONS | {"snr/simulated"},
+        BOTH | FIRST | INJECTIONS | {"tabulate_snr/simulated"},
     ),
     "unused selection": (setting("selections", "spare", to={"simulate": {}}), set()),
     "seed": (setting("seed", to=2), BOTH | FIRST | INJECTIONS | EVENTS),
     "cosmology": (
         setting("cosmology", to="Planck18"),
-        BOTH | FIRST | INJECTIONS | EVENTS | {"cosmology/table"},
+        BOTH | FIRST | INJECTIONS | EVENTS | {"tabulate_cosmology/table"},
     ),
     "own model": (edit("own.py", "** kappa", "** (2 * kappa)"), FIRST),
     "own model's import": (edit("miniature_helper.py", "1", "2"), FIRST),
@@ -130,7 +134,7 @@ def test_snakemake_runs_just_the_outdated_jobs(project, disturb):
     project = disturb(project)
     assert project.dry_run() == set()
     replace_samples(project)
-    assert project.dry_run() == BOTH | {"reweight/GW3"}
+    assert project.dry_run() == BOTH | {"reweight_event/GW3"}
 
 
 def test_jobs_run_although_their_inputs_are_dated_in_the_future(project):
@@ -158,7 +162,7 @@ def test_a_setting_changed_and_changed_back(project, finished):
 
     cell(2, p_astro=0.6)(project)
     project.run("--cores", "1", target)
-    assert "ranks" not in project.log("sample/both")  # the finished run had two
+    assert "ranks" not in project.log("sample_population/both")  # the finished run had two
     assert project.results() == original
 
 
@@ -172,15 +176,15 @@ def test_a_renamed_analysis_leaves_results_and_loses_nothing(project, finished):
     assert project.results() | Project(kept).results() == finished.results()
 
     shutil.copy(finished.config_file, project.config_file)
-    assert project.dry_run() == {"update/first"} | SHOWN
+    assert project.dry_run() == {"update_events/first"} | SHOWN
 
 
 def test_a_lost_result_or_receipt_is_made_again(project):
     (project.folder / "results/both/p_astro.csv").unlink()
-    (project.folder / "work/receipts/reweight/GW1.json").unlink()
+    (project.folder / "work/receipts/reweight_event/GW1.json").unlink()
     (project.folder / "results/figures/overview.png").unlink()
     shutil.rmtree(project.folder / "work/shards")  # nothing needs them any more
-    assert project.dry_run() == {"reweight/GW1", "update/both", "figures/all"}
+    assert project.dry_run() == {"reweight_event/GW1", "update_events/both", "draw_figures/all"}
 
 
 def test_a_target_is_made_although_a_setting_was_changed_back(project, finished):
@@ -193,9 +197,9 @@ def test_a_target_is_made_although_a_setting_was_changed_back(project, finished)
     ("options", "expected"),
     [
         (["--forcerun", "sample_population"], BOTH | FIRST),
-        (["--forcerun", "results/first/p_astro.csv"], {"update/first"} | SHOWN),
-        (["--force", "results/report.html"], {"report/all"}),
-        (["--forceall", "work/events/GW1.h5"], {"cosmology/table", "reweight/GW1"}),
+        (["--forcerun", "results/first/p_astro.csv"], {"update_events/first"} | SHOWN),
+        (["--force", "results/report.html"], {"write_report/all"}),
+        (["--forceall", "work/events/GW1.h5"], {"tabulate_cosmology/table", "reweight_event/GW1"}),
     ],
 )
 def test_forcing_reaches_just_those_jobs_and_the_ones_after(project, options, expected):
@@ -204,7 +208,7 @@ def test_forcing_reaches_just_those_jobs_and_the_ones_after(project, options, ex
 
 def test_a_forced_fit_takes_its_old_results_away(project):
     project.run(POSTERIOR, "--forcerun", "sample_population")
-    assert project.stale() == BOTH - {"sample/both"}
+    assert project.stale() == BOTH - {"sample_population/both"}
     assert [path.name for path in (project.folder / "results").iterdir()] == ["first"]
 
 
@@ -212,7 +216,7 @@ def test_a_fit_on_two_ranks_leaves_standard_input_alone(project):
     (project.folder / POSTERIOR).unlink()
     command = project.command("--cores", "2", POSTERIOR)
     output = call("sh", "-c", '"$@"; cat', "-", *command, input="unread")
-    assert "2 ranks on" in project.log("sample/both") and output.endswith("unread")
+    assert "2 ranks on" in project.log("sample_population/both") and output.endswith("unread")
 
 
 def test_summaries_and_released_samples_share_only_the_selection(tmp_path):
@@ -222,10 +226,8 @@ def test_summaries_and_released_samples_share_only_the_selection(tmp_path):
     edit("config.yaml", "samples: summary", "samples: released")(project)
     after = project.plan().stamps
     same = {kind for kind, name in before if before[kind, name] == after[kind, name]}
-    assert same & {"cosmology", "reweight", "shard", "selection", "sample", "update"} == {
-        "cosmology",
-        "shard",
-        "selection",
+    assert same & KINDS == {
+        *("tabulate_cosmology", "tabulate_snr", "simulate_injections", "gather_injections")
     }
 
 
@@ -233,7 +235,7 @@ def test_summaries_and_released_samples_share_only_the_selection(tmp_path):
     ("library", "expected"),
     [
         ("dynesty", BOTH | FIRST),
-        ("lalsuite", BOTH | FIRST | INJECTIONS | {"snr/simulated"}),
+        ("lalsuite", BOTH | FIRST | INJECTIONS | {"tabulate_snr/simulated"}),
         ("matplotlib", SHOWN),
     ],
 )
@@ -262,7 +264,7 @@ def source(tmp_path, monkeypatch):
     [
         ("samplers/walk.py", BOTH | FIRST),
         ("catalog/reweight.py", BOTH | FIRST | EVENTS),
-        ("report/templates/style.css", {"report/all"}),
+        ("write_report/templates/style.css", {"write_report/all"}),
         ("cli/project.py", set()),
     ],
 )
@@ -272,7 +274,7 @@ def test_the_package_s_own_code(project, source, file, expected):
 
 
 def test_a_job_refuses_to_run_with_other_versions_than_planned():
-    code, source = versions.code_versions("sample"), versions.source_digest()
+    code, source = versions.code_versions("sample_population"), versions.source_digest()
     versions.check_running(code, source, conda=False)
     for name, planned in {
         "gwcensus": (code, "0"),

@@ -23,7 +23,7 @@ def test_a_run_writes_every_result(finished, common):
     summary = json.loads(results["results/both/summary.json"])
     assert -1 < summary["parameters"]["alpha"]["median"] < 4
     assert summary["p_astro"]["GW1"]["p_astro"] == 1
-    assert "2 ranks on" in finished.log("sample/both")
+    assert "2 ranks on" in finished.log("sample_population/both")
 
 
 def test_the_target_inputs_suffices_for_the_likelihood(project, finished):
@@ -58,7 +58,7 @@ def test_init_writes_a_configuration_to_edit(tmp_path):
     call(BIN / "gwcensus", "init", tmp_path)
     path = tmp_path / "config/config.yaml"
     assert load_config(path, {}, tmp_path).samples == "released"
-    assert "fetch/GW150914" in Project(tmp_path).stale()
+    assert "fetch_event/GW150914" in Project(tmp_path).stale()
 
     path.write_text("edited")
     assert "exists already" in call(BIN / "gwcensus", "init", tmp_path, fails=True)
@@ -112,7 +112,12 @@ def test_plain_snakemake_agrees_with_gwcensus_run(project):
     with project.rows() as rows:
         rows[2]["p_astro"] = 0.1
     output = call(BIN / "snakemake", "-n", "-d", project.folder, cwd=layout.ROOT)
-    assert dry_jobs(output) == {"sample/both", "update/both", "figures/all", "report/all"}
+    assert dry_jobs(output) == {
+        "sample_population/both",
+        "update_events/both",
+        "draw_figures/all",
+        "write_report/all",
+    }
 
 
 PARENT = """\
@@ -144,12 +149,17 @@ def test_another_workflow_loads_this_one_as_a_module(project, finished, tmp_path
     with project.rows() as rows:
         rows[1]["p_astro"] = 0.8
     command = sys.executable, "-m", "snakemake", "--cores", "1"
-    assert dry_jobs(call(*command, cwd=tmp_path)) == {"update/first"}
+    assert dry_jobs(call(*command, cwd=tmp_path)) == {"update_events/first"}
     assert "GW2,0.8," in (tmp_path / "mine.csv").read_text()
     assert "Nothing to be done" in call(*command, cwd=tmp_path)
     shown = dry_jobs(call(*command, "-n", "census_all", cwd=tmp_path))
-    assert shown == {"sample/both", "update/both", "figures/all", "report/all"}
-    assert "shard/simulated.0" in dry_jobs(
+    assert shown == {
+        "sample_population/both",
+        "update_events/both",
+        "draw_figures/all",
+        "write_report/all",
+    }
+    assert "simulate_injections/simulated.0" in dry_jobs(
         call(*command, "-n", "--config", "census_seed=2", cwd=tmp_path)
     )
 
@@ -175,7 +185,7 @@ def test_a_parent_may_come_to_need_a_job_only_after_a_checkpoint(project, tmp_pa
     (tmp_path / "parent.yaml").write_text("census_seed: 1")
     (project.folder / "results/first/events.csv").write_text("cut short")
     output = call(sys.executable, "-m", "snakemake", "--cores", "1", "late", cwd=tmp_path)
-    assert dry_jobs(output) == {"update/first"}
+    assert dry_jobs(output) == {"update_events/first"}
     assert "GW2" in (tmp_path / "late.csv").read_text()
 
 

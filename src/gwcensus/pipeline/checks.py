@@ -5,11 +5,9 @@ from gwcensus.config.calibration import Calibration
 from gwcensus.config.project import Config
 from gwcensus.config.selection import Coverage
 from gwcensus.errors import InputError, collecting, suggest
-from gwcensus.fitting.checks import analysis_problems, class_problems, members, selection_coverage
+from gwcensus.fitting.checks import analysis_problems, class_problems, selection_coverage
 from gwcensus.population.fixed import fixed_population
 from gwcensus.population.prior import Prior
-
-__all__ = ["collecting", "find_problems", "members"]
 
 RESERVED = ("figures", "calibration")
 """Folders of results/ that are not analyses."""

@@ -7,6 +7,7 @@ from pathlib import Path
 _PACKAGE = Path(__file__).parents[1]
 ROOT = _PACKAGE / "_workflow" if (_PACKAGE / "_workflow").is_dir() else _PACKAGE.parents[1]
 """The folder with the Snakefile: inside the installed package, or the top of a checkout."""
+STEPS = _PACKAGE / "pipeline/steps"
 CONFIG = Path("config/config.yaml")
 SUMMARIES = ROOT / "config/summaries"
 PROFILES = ROOT / "workflow/profiles"
@@ -22,6 +23,8 @@ REPRODUCED = Path("work/archive.sha256")
 STAMP = "work/stamps/{kind}/{name}.json"
 RECEIPT = "work/receipts/{kind}/{name}.json"
 LOG = "logs/{kind}/{name}.log"
+SAMPLING_LOGS = Path("logs/sample")
+"""A shorter name for logs/sample_population."""
 CHECKPOINT = "work/checkpoints/{kind}/{name}.bin"
 
 

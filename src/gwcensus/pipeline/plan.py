@@ -8,13 +8,14 @@ from typing import Any
 
 from gwcensus.catalog.event import Event
 from gwcensus.catalog.table import read_events
-from gwcensus.config.analysis import AnalysisSettings
+from gwcensus.config.analysis import NOT_RECORDED, AnalysisSettings
 from gwcensus.config.base import Settings
 from gwcensus.config.project import Config
 from gwcensus.config.selection import Selection
-from gwcensus.errors import InputError
+from gwcensus.errors import InputError, collecting
+from gwcensus.fitting.checks import members
 from gwcensus.pipeline import layout
-from gwcensus.pipeline.checks import collecting, find_problems, members
+from gwcensus.pipeline.checks import find_problems
 from gwcensus.pipeline.checksums import checksums
 from gwcensus.pipeline.fingerprints import Fingerprints
 from gwcensus.pipeline.graph import Plan
@@ -25,21 +26,22 @@ from gwcensus.pipeline.versions import code_versions, model_libraries, source_di
 from gwcensus.seeds import derive_seed
 
 OUTPUTS = {
-    "cosmology": ["work/cosmology/{name}.npz"],
-    "fetch": ["work/fetched/{name}.json"],
-    "reweight": ["work/events/{name}.h5"],
-    "snr": ["work/snr/{name}.npz"],
-    "shard": ["work/shards/{name}.h5"],
-    "selection": ["work/selections/{name}.h5"],
-    "sample": ["work/posteriors/{name}.npz"],
-    "update": ["results/{name}/summary.json", "results/{name}"],
-    "figures": ["results/figures"],
-    "report": ["results/report.html", "results/tables.tex"],
-    "mocks": ["work/mocks/{name}.npz"],
-    "calibration": ["results/calibration/calibration.json", "results/calibration"],
+    "tabulate_cosmology": ["work/cosmology/{name}.npz"],
+    "fetch_event": ["work/fetched/{name}.json"],
+    "reweight_event": ["work/events/{name}.h5"],
+    "tabulate_snr": ["work/snr/{name}.npz"],
+    "simulate_injections": ["work/shards/{name}.h5"],
+    "gather_injections": ["work/selections/{name}.h5"],
+    "sample_population": ["work/posteriors/{name}.npz"],
+    "update_events": ["results/{name}/summary.json", "results/{name}"],
+    "draw_figures": ["results/figures"],
+    "write_report": ["results/report.html", "results/tables.tex"],
+    "analyse_mocks": ["work/mocks/{name}.npz"],
+    "score_calibration": ["results/calibration/calibration.json", "results/calibration"],
 }
 """The files and folders that each kind of job writes. The first is `Job.output`, by which the
-job's rule is recognised."""
+job's rule is recognised. A kind has the name of its rule, of its module in steps/, and of its
+folders of logs, stamps and receipts."""
 
 
 def draft_plan(config: Config, folder: Path, conda: bool = False) -> Plan:
@@ -50,7 +52,7 @@ def draft_plan(config: Config, folder: Path, conda: bool = False) -> Plan:
         events = read_events(config.events)
     problems += find_problems(config, events)
     planner = Planner(config, folder, conda)
-    planner.add("cosmology", "table", planner.dump(config, "cosmology"), [])
+    planner.add("tabulate_cosmology", "table", planner.dump(config, "cosmology"), [])
     mirror = Mirror(config.mirror, events or [])
     for event in planner.used(events or []):
         with collecting(problems, f"{event.name}: "):
@@ -79,7 +81,7 @@ class Planner:
 
     @property
     def cosmology(self) -> Stamp:
-        return self.stamps["cosmology", "table"]
+        return self.stamps["tabulate_cosmology", "table"]
 
     @property
     def selections(self) -> list[str]:
@@ -109,10 +111,10 @@ class Planner:
         shared["calibration"] = self.dump(calibration, exclude={"catalogs", "batch"})
         ends = [*range(0, calibration.catalogs, calibration.batch), calibration.catalogs]
         batches = [
-            self.add("mocks", f"{first:05}", shared | {"catalogs": [first, end]}, [])
+            self.add("analyse_mocks", f"{first:05}", shared | {"catalogs": [first, end]}, [])
             for first, end in pairwise(ends)
         ]
-        self.add("calibration", "all", shared, batches)
+        self.add("score_calibration", "all", shared, batches)
 
     def adopt(self, kind: str, name: str, output: Path) -> None:
         """Plan a job whose output was made elsewhere."""
@@ -176,21 +178,26 @@ class Planner:
                 self._mirrors[event.name] = str(mirrored.parent)
                 if not (event.sha256 or event.md5):  # nothing else pins the file's content
                     fetch["event"] = source | {"sha256": self.identify(mirrored)["sha256"]}
-            needs.append(self.add("fetch", name, fetch, []))
-        self.add("reweight", name, settings, needs)
+            needs.append(self.add("fetch_event", name, fetch, []))
+        self.add("reweight_event", name, settings, needs)
 
     def add_selection(self, name: str, selection: Selection) -> None:
         """Plan the job that gathers a selection's injections, and any that simulate them."""
         settings, needs = {"selection": self.dump(selection)}, [self.cosmology]
         if selection.simulate:
             simulation = {"simulation": settings["selection"]["simulate"]}
-            table = self.add("snr", name, simulation, [])
+            table = self.add("tabulate_snr", name, simulation, [])
             shared = simulation | self.dump(self.config, "seed", "max_redshift")
             needs += [
-                self.add("shard", f"{name}.{i}", shared | {"shard": i}, [self.cosmology, table])
+                self.add(
+                    "simulate_injections",
+                    f"{name}.{i}",
+                    shared | {"shard": i},
+                    [self.cosmology, table],
+                )
                 for i in range(selection.simulate.shards)
             ]
-        self.add("selection", name, settings, needs)
+        self.add("gather_injections", name, settings, needs)
 
     def add_results(self, events: list[Event]) -> None:
         """Plan every job that follows from the prepared events and selections."""
@@ -198,40 +205,43 @@ class Planner:
         updates = [
             self._add_analysis(name, each, members(each, events)) for name, each in analyses.items()
         ]
-        figures = self.add("figures", "all", {"analyses": list(analyses)}, updates)
-        self.add("report", "all", figures.settings, [*updates, figures])
+        figures = self.add("draw_figures", "all", {"analyses": list(analyses)}, updates)
+        self.add("write_report", "all", figures.settings, [*updates, figures])
 
     def _add_analysis(self, name: str, analysis: AnalysisSettings, events: list[Event]) -> Stamp:
         """Plan an analysis's fit and refits, and return the job that writes its results."""
         fit = self._add_fit(name, analysis, events)
         refits = {
-            left: self._add_fit(
-                f"{name}.{layout.slug(left)}", analysis, [e for e in events if e.name != left]
-            )
+            left: self._add_fit(f"{name}.{layout.slug(left)}", analysis, events, without=left)
             for left in analysis.refit
         }
-        rows = {
-            e.name: {"catalog": e.catalog, "p_astro": e.p_astro, "p_astro_bound": e.p_astro_bound}
-            for e in events
-        }
+        rows = {event.name: event.published for event in events}
         settings = fit.settings | self.dump(self.config, "classes", "samples")
         settings |= {"rows": rows, "refits": {left: refit.name for left, refit in refits.items()}}
         inputs = [self.stamps[kind, other] for kind, names in fit.needs.items() for other in names]
-        return self.add("update", name, settings, [*inputs, self.cosmology, fit, *refits.values()])
+        return self.add(
+            "update_events", name, settings, [*inputs, self.cosmology, fit, *refits.values()]
+        )
 
-    def _add_fit(self, name: str, analysis: AnalysisSettings, events: list[Event]) -> Stamp:
-        elsewhere = {"catalogs": True, "exclude": True, "refit": True, "sampler": {"ranks"}}
+    def _add_fit(
+        self, name: str, analysis: AnalysisSettings, events: list[Event], without: str | None = None
+    ) -> Stamp:
         settings = self.dump(self.config, "seed", "max_redshift") | {
-            "analysis": self.dump(analysis, exclude=elsewhere),
+            "analysis": self.dump(analysis, exclude=NOT_RECORDED),
             "p_astro": {e.name: e.p_astro if analysis.marginal_events else 1.0 for e in events},
         }
-        needs = [self.stamps["reweight", layout.slug(event.name)] for event in events]
+        if without:  # it keeps every event, since the reference's counts come from all of them
+            settings["without"] = without
+        needs = [self.stamps["reweight_event", layout.slug(event.name)] for event in events]
         walks = analysis.sampler.queue
         self.plan.ranks[name] = min(analysis.sampler.ranks or max(walks // 4, 1), walks)
         if not analysis.sampler.ranks:
             self.plan.costs[name] = analysis.sampler.nlive * len(events)
         return self.add(
-            "sample", name, settings, [*needs, self.stamps["selection", analysis.selection]]
+            "sample_population",
+            name,
+            settings,
+            [*needs, self.stamps["gather_injections", analysis.selection]],
         )
 
     def record(self, events: list[Event]) -> None:

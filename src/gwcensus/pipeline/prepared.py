@@ -12,16 +12,18 @@ from gwcensus.sources.samples import Samples
 
 def update_job(folder: Path, name: str) -> Job:
     """The job that writes an analysis's result, whose stamp holds all of its settings."""
-    known = planned(folder, "update")
+    known = planned(folder, "update_events")
     if name not in known:
         raise InputError(f"{folder} has no analysis '{name}'. {suggest(name, known)}")
-    return Job.load(folder, "update", name)
+    return Job.load(folder, "update_events", name)
 
 
 def inputs_of(job: Job) -> Inputs:
     """The data and settings of a job that samples or updates an analysis."""
     settings = AnalysisSettings.model_validate(job.located(job.settings["analysis"]))
     p_astro = job.settings["p_astro"]
-    events = {name: Samples.load(job.input("reweight", layout.slug(name))) for name in p_astro}
-    injections = Samples.load(job.input("selection"))
+    events = {
+        name: Samples.load(job.input("reweight_event", layout.slug(name))) for name in p_astro
+    }
+    injections = Samples.load(job.input("gather_injections"))
     return Inputs(settings, events, p_astro, injections, job.settings["max_redshift"])

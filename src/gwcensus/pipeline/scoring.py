@@ -49,7 +49,7 @@ def score(
         mass_prior=mass_prior, distance_prior=distance_prior, spin_prior=spin_prior,
     )  # fmt: skip
     seed = derive_seed(job.settings["seed"], "candidate")
-    samples = prepare(path, event, Cosmology.load(job.input("cosmology")), seed)
+    samples = prepare(path, event, Cosmology.load(job.input("tabulate_cosmology")), seed)
     for name, known in likelihood.events.items():
         if known.info["sha256"] == samples.info["sha256"]:
             raise InputError(
@@ -57,6 +57,6 @@ def score(
             )
     if problems := list(missing_spins(path.name, samples, likelihood.prior, likelihood.reference)):
         raise InputError(*problems)
-    values = Posterior.load(job.input("sample", analysis)).values
+    values = Posterior.load(job.input("sample_population", analysis)).values
     candidate = fitted.within(samples)
     return score_candidate(likelihood, values, candidate, p_astro, np.random.default_rng(seed))

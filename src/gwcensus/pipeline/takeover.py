@@ -110,10 +110,23 @@ def begin(folder: Path, plan: Plan, current: set[Key], forced: set[Key]) -> None
         outdated.update(job.results)
         if (fault := job.fault(checksums(folder).of) or "").endswith(DAMAGED):
             print(f"{fault}, so its job must run again.", file=sys.stderr)
+    outdated.update(_clear_old_layout(folder))
     if moved := _set_aside(folder, outdated.difference(*(jobs[key].results for key in current))):
         print(f"Results that no longer hold are now in {moved.absolute()}", file=sys.stderr)
+    with suppress(OSError), replacing(folder / layout.SAMPLING_LOGS) as link:
+        link.symlink_to("sample_population")  # some file systems have no links
     if plan.surroundings["conda"]:
         _lend_package(folder / "work/site")
+
+
+def _clear_old_layout(folder: Path) -> list[Path]:
+    """Delete the records of kinds of job that no longer exist, and return their logs' folders."""
+    kinds = {stamps.name for stamps in folder.glob("work/stamps/*")} - {
+        step.stem for step in layout.STEPS.iterdir()
+    }
+    for kind, records in product(kinds, ("stamps", "receipts", "checkpoints")):
+        shutil.rmtree(folder / "work" / records / kind, ignore_errors=True)
+    return [folder / "logs" / kind for kind in kinds]
 
 
 def _lend_package(site: Path) -> None:

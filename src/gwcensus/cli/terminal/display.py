@@ -59,10 +59,10 @@ def _show_results(folder: Path) -> None:
     def current(kind: str) -> list[str]:
         return [name for name in planned(folder, kind) if Job.load(folder, kind, name).is_current]
 
-    if analyses := current("update"):
+    if analyses := current("update_events"):
         print_results(folder, analyses)
-    if current("calibration"):
+    if current("score_calibration"):
         print(f"Calibration: {folder / 'results/calibration'}")
-    if current("report"):
+    if current("write_report"):
         print(f"Report: {folder / 'results/report.html'}")
     checksums(folder).save()  # so that the next run need not read the new results again

@@ -113,7 +113,7 @@ class Jobs:
     def _shares(self) -> dict[str, int]:
         """The ranks of each fit that has to run and leaves `ranks` unset."""
         costs, due = self._plan.costs, self._steering.to_run()
-        names = [name for name in costs if ("sample", name) in due]
+        names = [name for name in costs if ("sample_population", name) in due]
         cores = self._workflow.resource_settings.cores or 1
         return dict.fromkeys(names, ranks_each([costs[name] for name in names], cores))
 

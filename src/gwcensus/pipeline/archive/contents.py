@@ -54,7 +54,9 @@ def write_archive(folder: Path, path: Path, include: Sequence[Path] = ()) -> Non
 
     `include` names files or folders that the user's models read, and that cannot be seen to.
     """
-    analyses = planned(folder, "update")
+    analyses = planned(folder, "update_events")
+    if path.exists() and not form.is_archive(path):
+        raise InputError(f"{path} exists, and is not a gwcensus archive; choose another name.")
     with takeover.lock(folder):
         members = _members(folder, analyses, include)
         try:
@@ -68,7 +70,7 @@ def _members(folder: Path, analyses: list[str], include: Sequence[Path]) -> Memb
     if not plan.project:
         raise InputError(f"{folder} holds a reproduction; share the archive that it came from.")
     members = _outputs(folder, plan)
-    locate = Job.load(folder, "update", analyses[0]).locate
+    locate = Job.load(folder, "update_events", analyses[0]).locate
     settings, models = pack_models(folder, plan.project["config"], locate, include)
     members |= models
     left_out: dict[str, str] = {}
@@ -77,7 +79,9 @@ def _members(folder: Path, analyses: list[str], include: Sequence[Path]) -> Memb
         return left_out.setdefault(entry["sha256"], entry["name"])
 
     config = {"events": form.EVENTS} | with_files(settings, leave_out)
-    reweighted = [Job.load(folder, "reweight", name) for name in planned(folder, "reweight")]
+    reweighted = [
+        Job.load(folder, "reweight_event", name) for name in planned(folder, "reweight_event")
+    ]
     abouts = [read_summary(folder, name)["about"] for name in analyses]
     events = {name: info for about in abouts for name, info in about["events"].items()}
     lock = layout.CONDA_ENVIRONMENT if plan.surroundings["conda"] else layout.LOCK
@@ -111,7 +115,8 @@ def _members(folder: Path, analyses: list[str], include: Sequence[Path]) -> Memb
 
 def describe_jobs(folder: Path) -> dict[str, Any]:
     """The software and machine of each job that a reproduction repeats."""
-    jobs = (Job.load(folder, k, name) for k in ("sample", "update") for name in planned(folder, k))
+    kinds = "sample_population", "update_events"
+    jobs = (Job.load(folder, kind, name) for kind in kinds for name in planned(folder, kind))
     return {
         f"{job.stamp.kind}/{job.stamp.name}": job.stamp.code | {"machine": job.receipt.machine}
         for job in jobs
@@ -125,7 +130,7 @@ def _outputs(folder: Path, plan: Plan) -> Members:
     ]
     # A calibration is packed if there is one, but a run is finished without it.
     jobs = plan.result_jobs(folder)
-    results = [job for job in jobs if job.stamp.kind != "calibration" or job.output.exists()]
+    results = [job for job in jobs if job.stamp.kind != "score_calibration" or job.output.exists()]
     for job in (*prepared, *results):
         # Every byte is read again, since a failing disk changes no time stamp.
         if fault := job.fault(checksum):

@@ -13,13 +13,14 @@ from typing import Any
 from gwcensus.errors import InputError
 from gwcensus.files import replacing
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""`migration.py` says how earlier formats differ."""
 MANIFEST, RECORD = "SHA256SUMS", "archive.json"
 CONFIG, EVENTS = "config.yaml", "events.csv"
 INPUTS = {
-    "cosmology": "inputs/cosmology.npz",
-    "reweight": "inputs/events/{name}.h5",
-    "selection": "inputs/selections/{name}.h5",
+    "tabulate_cosmology": "inputs/cosmology.npz",
+    "reweight_event": "inputs/events/{name}.h5",
+    "gather_injections": "inputs/selections/{name}.h5",
 }
 """By kind of job, where its output is kept."""
 
@@ -41,6 +42,15 @@ def _add(file: zipfile.ZipFile, name: str, content: bytes) -> None:
     member.external_attr = 0o100644 << 16  # a plain file that anyone may read
     # Most of the bytes are samples, which a higher level barely shrinks.
     file.writestr(member, content, zipfile.ZIP_DEFLATED, compresslevel=1)
+
+
+def is_archive(path: Path) -> bool:
+    """Whether a file is an archive that gwcensus wrote, in any format."""
+    try:
+        with zipfile.ZipFile(path) as file:
+            return {MANIFEST, RECORD} <= set(file.namelist())
+    except (OSError, zipfile.BadZipFile):
+        return False
 
 
 def unpack(path: Path, folder: Path) -> dict[str, Any]:

@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from gwcensus.catalog.event import Event
-from gwcensus.config.project import Config, load_config
+from gwcensus.config.project import Config
 from gwcensus.errors import InputError
 from gwcensus.files import checksum, replacing, write_text
 from gwcensus.pipeline import layout, takeover
 from gwcensus.pipeline.archive import format as form
+from gwcensus.pipeline.archive.migration import archived_config
 from gwcensus.pipeline.graph import Plan
 from gwcensus.pipeline.job import Job
 from gwcensus.pipeline.plan import Planner
@@ -59,9 +60,9 @@ def draft_reproduction(folder: Path, conda: bool = False) -> Plan:
     config, events = _load(unpacked)
     planner = Planner(config, folder, conda)
     names = {
-        "cosmology": ["table"],
-        "reweight": [layout.slug(event.name) for event in events],
-        "selection": planner.selections,
+        "tabulate_cosmology": ["table"],
+        "reweight_event": [layout.slug(event.name) for event in events],
+        "gather_injections": planner.selections,
     }
     for kind, pattern in form.INPUTS.items():
         for name in names[kind]:
@@ -71,7 +72,7 @@ def draft_reproduction(folder: Path, conda: bool = False) -> Plan:
 
 
 def _load(unpacked: Path) -> tuple[Config, list[Event]]:
-    config = load_config(unpacked.absolute() / form.CONFIG, {}, unpacked)
+    config = archived_config(unpacked)
     try:
         with (unpacked / form.EVENTS).open(encoding="utf-8", newline="") as file:
             return config, list(map(_event, csv.DictReader(file)))

@@ -7,6 +7,7 @@ from typing import Any
 from gwcensus.errors import InputError
 from gwcensus.pipeline import layout
 from gwcensus.pipeline.archive.contents import describe_jobs
+from gwcensus.pipeline.archive.migration import archived_jobs
 from gwcensus.pipeline.job import Job, planned
 from gwcensus.result import Result
 from gwcensus.results.diff import Difference
@@ -14,10 +15,10 @@ from gwcensus.results.diff import Difference
 
 def verdict(folder: Path, record: dict[str, Any]) -> tuple[bool, list[str]]:
     """Whether every analysis was reproduced, and lines that say how that was judged."""
-    analyses = planned(folder, "update")
-    if not all(Job.load(folder, "update", name).is_current for name in analyses):
+    analyses = planned(folder, "update_events")
+    if not all(Job.load(folder, "update_events", name).is_current for name in analyses):
         raise InputError("the analyses have not all run; repeat the command to finish them.")
-    changes = sorted(set(_changes(record["jobs"], describe_jobs(folder))))
+    changes = sorted(set(_changes(archived_jobs(record), describe_jobs(folder))))
     lines = ["Compared exactly, since the software and the CPU type are the archive's."]
     if changes:
         lines = ["Compared statistically, since the software or the CPU type differs:"]

@@ -13,8 +13,8 @@ from gwcensus.validation.trials import join
 
 
 def run(job: Job) -> None:
-    batches = sorted(job.stamp.needs["mocks"])
-    record = join([dict(np.load(job.input("mocks", name))) for name in batches])
+    batches = sorted(job.stamp.needs["analyse_mocks"])
+    record = join([dict(np.load(job.input("analyse_mocks", name))) for name in batches])
     scores = score(record)
     save_figure(calibration_figure(record, scores), job.output.with_suffix(""))
     write_text(job.output, json.dumps(scores | {"settings": job.settings}, indent=1) + "\n")

@@ -10,7 +10,10 @@ from gwcensus.sources.cosmology import Cosmology
 def run(job: Job) -> None:
     settings = job.settings
     simulation = Simulation.model_validate(job.located(settings["simulation"]))
-    table, cosmology = SnrTable.load(job.input("snr")), Cosmology.load(job.input("cosmology"))
+    table, cosmology = (
+        SnrTable.load(job.input("tabulate_snr")),
+        Cosmology.load(job.input("tabulate_cosmology")),
+    )
     found = simulate(
         simulation, table, cosmology, settings["max_redshift"], settings["seed"], settings["shard"]
     )

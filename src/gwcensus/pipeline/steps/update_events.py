@@ -14,9 +14,9 @@ from gwcensus.sources.cosmology import Cosmology
 
 
 def run(job: Job) -> None:
-    posterior = Posterior.load(job.input("sample", job.stamp.name))
+    posterior = Posterior.load(job.input("sample_population", job.stamp.name))
     refits = {
-        event: Posterior.load(job.input("sample", name)).values
+        event: Posterior.load(job.input("sample_population", name)).values
         for event, name in job.settings["refits"].items()
     }
     findings, about = conclude(
@@ -38,7 +38,7 @@ def background_of(job: Job) -> Background:
         for name, each in job.located(settings["classes"]).items()
     }
     return Background(
-        job.stamp.name, Cosmology.load(job.input("cosmology")), classes, settings["rows"],
+        job.stamp.name, Cosmology.load(job.input("tabulate_cosmology")), classes, settings["rows"],
         settings["analysis"], settings["samples"],
         code | {"gwcensus": version("gwcensus"), "code": code["gwcensus"]},
     )  # fmt: skip

@@ -7,12 +7,12 @@ from gwcensus.catalog.download import verify
 from gwcensus.catalog.event import Event
 from gwcensus.catalog.reweight import prepare
 from gwcensus.pipeline.job import Job
-from gwcensus.pipeline.steps.fetch import fetched
+from gwcensus.pipeline.steps.fetch_event import fetched
 from gwcensus.sources.cosmology import Cosmology
 
 
 def run(job: Job) -> None:
-    settings, cosmology = job.settings, Cosmology.load(job.input("cosmology"))
+    settings, cosmology = job.settings, Cosmology.load(job.input("tabulate_cosmology"))
     event, seed = Event(**settings["event"]), settings["seed"]
     if "summary" in settings:
         from gwcensus.catalog.summary import draw  # it imports scipy, which takes as long as a job
@@ -22,6 +22,6 @@ def run(job: Job) -> None:
         verify(event, path := job.locate(settings["file"]))
         samples = prepare(path, event, cosmology, seed)
     else:
-        seen = json.loads(job.input("fetch").read_bytes())["sha256"]
+        seen = json.loads(job.input("fetch_event").read_bytes())["sha256"]
         samples = prepare(fetched(job, replace(event, sha256=seen)), event, cosmology, seed)
     samples.save(job.output)

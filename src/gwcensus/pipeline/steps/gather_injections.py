@@ -13,7 +13,7 @@ def run(job: Job) -> None:
         from gwcensus.selection.simulation import merge  # it imports numba
 
         shards = (f"{job.stamp.name}.{i}" for i in range(selection.simulate.shards))
-        found = merge([Samples.load(job.input("shard", name)) for name in shards])
+        found = merge([Samples.load(job.input("simulate_injections", name)) for name in shards])
     else:
-        found = read_injections(selection, Cosmology.load(job.input("cosmology")))
+        found = read_injections(selection, Cosmology.load(job.input("tabulate_cosmology")))
     found.save(job.output)
