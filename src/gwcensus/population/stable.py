@@ -5,7 +5,7 @@ Everything else that a model computes is evaluated in double precision, exactly 
 
 from collections.abc import Callable
 from contextvars import ContextVar
-from functools import wraps
+from functools import partial, wraps
 from typing import Any, TypeVar, cast
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -30,19 +30,29 @@ def stable(function: Function) -> Function:
     not multiply something that may have underflowed by something huge.
     """
 
-    def recorded(*args: Any, **kwargs: Any) -> tuple[Any, list[Any]]:
-        required: list[Any] = []
-        token = _required.set(required)
-        try:
-            return function(*args, **kwargs), required
-        finally:
-            _required.reset(token)
-
     @wraps(function)
     def marked(*args: Any, **kwargs: Any) -> Any:
-        stand_ins = [x for x in (*args, *kwargs.values()) if hasattr(type(x), "call_stable")]
-        if stand_ins and _required.get() is None:
-            return stand_ins[0].call_stable(recorded, args, kwargs)
-        return function(*args, **kwargs)
+        return _call(function, args, kwargs)
 
     return cast(Function, marked)
+
+
+# These stand apart from `marked`, which may be pickled by value and so must not name `_required`.
+
+
+def _call(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    """Call a stable function, through the compiler if it is given one of the compiler's values."""
+    stand_ins = [x for x in (*args, *kwargs.values()) if hasattr(type(x), "call_stable")]
+    if stand_ins and _required.get() is None:
+        return stand_ins[0].call_stable(partial(_recorded, function), args, kwargs)
+    return function(*args, **kwargs)
+
+
+def _recorded(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> tuple[Any, list[Any]]:
+    """The function's value, and the conditions that it has required."""
+    required: list[Any] = []
+    token = _required.set(required)
+    try:
+        return function(*args, **kwargs), required
+    finally:
+        _required.reset(token)
