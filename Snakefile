@@ -32,7 +32,7 @@ rule inputs:
     """Everything that the likelihood needs; stops before sampling."""
     input:
         "work/cosmology/table.npz",
-        expand("work/events/{event}.h5", event=jobs.names("reweight_event")),
+        expand("work/batches/{batch}.json", batch=jobs.names("prepare_events")),
         expand("work/selections/{selection}.h5", selection=jobs.names("gather_injections")),
 
 

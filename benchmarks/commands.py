@@ -60,7 +60,7 @@ def costs(project):
     found = {"target `inputs`": measured(COMMAND, "run", "-d", project.folder, "inputs")}
     finished(project)
     for kind in (
-        "reweight_event",
+        "prepare_events",
         "gather_injections",
         "update_events",
         "draw_figures",

@@ -13,11 +13,12 @@ import numpy as np
 import gwcensus
 from gwcensus.config.sampler import Sampler
 from gwcensus.pipeline import layout
+from gwcensus.pipeline.prepared import inputs_of
 from gwcensus.samplers.nested import sample
 from gwcensus.samplers.ranks import Team
 from gwcensus.samplers.walk import Walker
 from gwcensus.sources.cosmology import Cosmology
-from gwcensus.sources.samples import COORDINATES, Samples
+from gwcensus.sources.samples import COORDINATES
 
 HERE = Path(__file__).parent
 BIN = Path(sys.executable).parent
@@ -92,10 +93,7 @@ class Project:
         job, likelihood = self.analysis.job, self.analysis.likelihood
         cosmology = Cosmology.load(job.input("tabulate_cosmology"))
         # Uncut, so that events keep equal sample counts, which gwpopulation handles faster.
-        events = [
-            Samples.load(job.input("reweight_event", layout.slug(name)))
-            for name in likelihood.events
-        ]
+        events = inputs_of(job).events.values()
         sets = {
             f"set{i}": [
                 *(s.columns[name] for name in COORDINATES),

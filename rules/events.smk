@@ -1,4 +1,4 @@
-# These jobs take a second or so each, so on a cluster they stay on the login node.
+# These jobs are light, and may need the network, so on a cluster they stay on the login node.
 
 
 rule tabulate_cosmology:
@@ -16,33 +16,18 @@ rule tabulate_cosmology:
         RUN
 
 
-rule fetch_event:
-    """Download one event's samples, unless the mirror or the cache has them."""
-    output:
-        "work/fetched/{name}.json",
-    log:
-        "logs/fetch_event/{name}.log",
-    localrule: True
-    conda:
-        "../envs/gwcensus.yaml"
-    params:
-        stamp=jobs.stamp,
-    shell:
-        RUN
+rule prepare_events:
+    """Fetch a batch of events, convert their samples to the source frame, and divide out the prior.
 
-
-rule reweight_event:
-    """Convert one event's samples to the source frame, and divide out their prior."""
+    Each event gets a file in work/events/, which the output lists. Only changed events are redone.
+    """
     input:
         cosmology="work/cosmology/table.npz",
-        file=jobs.user_files("reweight_event"),
-        download=expand(
-            "work/fetched/{event}.json", event=jobs.needs("reweight_event", "fetch_event")
-        ),
+        files=jobs.user_files("prepare_events"),
     output:
-        "work/events/{name}.h5",
+        "work/batches/{name}.json",
     log:
-        "logs/reweight_event/{name}.log",
+        "logs/prepare_events/{name}.log",
     localrule: True
     conda:
         "../envs/gwcensus.yaml"

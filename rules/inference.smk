@@ -2,7 +2,7 @@ rule sample_population:
     """Nested sampling of an analysis, or of its refit without one event."""
     input:
         events=expand(
-            "work/events/{event}.h5", event=jobs.needs("sample_population", "reweight_event")
+            "work/batches/{batch}.json", batch=jobs.needs("sample_population", "prepare_events")
         ),
         selection=expand(
             "work/selections/{which}.h5",
@@ -38,7 +38,9 @@ rule update_events:
             "work/posteriors/{fit}.npz", fit=jobs.needs("update_events", "sample_population")
         ),
         cosmology="work/cosmology/table.npz",
-        events=expand("work/events/{event}.h5", event=jobs.needs("update_events", "reweight_event")),
+        events=expand(
+            "work/batches/{batch}.json", batch=jobs.needs("update_events", "prepare_events")
+        ),
         selection=expand(
             "work/selections/{which}.h5", which=jobs.needs("update_events", "gather_injections")
         ),

@@ -29,7 +29,7 @@ rule simulate_injections:
         "logs/simulate_injections/{name}.{shard}.log",
     conda:
         "../envs/gwcensus.yaml"
-    threads: 4
+    threads: jobs.share_of_cores("simulate_injections", most=4)
     resources:
         mem_mb=lambda wildcards, attempt: 2000 * attempt,
         runtime=60,

@@ -36,10 +36,15 @@ def test_the_schema_and_reference_page_are_current(path):
 
 
 def test_the_default_holds_the_papers_four_analyses(tmp_path):
-    needs = draft_plan(load_config(ROOT / "config/config.yaml", {}, tmp_path), tmp_path).needs
-    sizes = {name: len(each["reweight_event"]) for name, each in needs["sample_population"].items()}
+    plan = draft_plan(load_config(ROOT / "config/config.yaml", {}, tmp_path), tmp_path)
+    fits = {
+        name: plan.stamps["sample_population", name] for name in plan.needs["sample_population"]
+    }
+    sizes = {name: len(fit.settings["events"]) for name, fit in fits.items()}
     assert sizes == {"gwtc1": 10, "gwtc1_certain": 10, "gwtc1_ias": 18, "gwtc1_ias_certain": 18}
-    assert "fetch_event" not in needs
+    assert all(
+        "summary" in e for e in plan.stamps["prepare_events", "ias.0"].settings["events"].values()
+    )
 
 
 def test_overrides_reach_nested_settings_and_their_paths_start_where_they_were_typed():

@@ -71,7 +71,7 @@ def test_a_users_model_moves_into_the_project(tmp_path):
     assert 0 < parameters["slope"] < 2
     config = load_config(folder / "config/config.yaml", {}, folder)
     assert config.analyses["mock"].reference == "log_flat"
-    assert len(draft_plan(config, folder).needs["reweight_event"]) == 3
+    assert len(draft_plan(config, folder).project["events"]) == 3
     assert {event.p_astro for event in read_events(config.events)} == {1}
 
 

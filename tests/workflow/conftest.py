@@ -27,8 +27,15 @@ def environment(common, monkeypatch):
 
 
 @contextmanager
-def serving(folder):
-    handler = partial(SimpleHTTPRequestHandler, directory=folder)
+def serving(folder, requests=None):
+    """Serve a folder. A list of `requests` gets the method and the path of each."""
+
+    class Handler(SimpleHTTPRequestHandler):
+        def log_request(self, *_):
+            if requests is not None:
+                requests.append((self.command, self.path))
+
+    handler = partial(Handler, directory=folder)
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:

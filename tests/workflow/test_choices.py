@@ -7,7 +7,7 @@ import pytest
 from workflow.miniature import Project, settings, write_event
 
 from gwcensus.errors import InputError
-from gwcensus.sources.samples import Samples
+from gwcensus.sources.packs import read_pack
 
 
 def test_config_yml_is_read(project):
@@ -65,9 +65,9 @@ def namesakes(tmp_path, server):
 
 
 def checksums_read(project):
-    targets = {name: f"work/events/{name}.h5" for name in ("GW1", "GW2")}
-    project.run("--cores", "1", *targets.values())
-    return {name: Samples.load(project.folder / t).info["sha256"] for name, t in targets.items()}
+    project.run("--cores", "1", "work/batches/a.0.json")
+    packs = {name: read_pack(project.folder / f"work/events/{name}.bin") for name in ("GW1", "GW2")}
+    return {name: pack.about["info"]["sha256"] for name, pack in packs.items()}
 
 
 def test_a_mirrored_file_that_two_addresses_could_mean_is_refused(namesakes):

@@ -32,7 +32,7 @@ MAKERS = {
     "results/figures/overview.png": "draw_figures/all",
     "results/tables.tex": "write_report/all",
     "work/posteriors/both.npz": "sample_population/both",
-    "work/events/GW1.h5": "reweight_event/GW1",
+    "work/events/GW1.bin": "prepare_events/a.0",
     "work/selections/simulated.h5": "gather_injections/simulated",
     "work/shards/simulated.0.h5": "simulate_injections/simulated.0",
     "work/cosmology/table.npz": "tabulate_cosmology/table",
@@ -52,7 +52,7 @@ def test_each_damaged_file_outdates_just_its_own_job(project, damage):
 
 def test_one_run_mends_everything(project, finished):
     project.run("inputs")  # so that the sound files' checksums are remembered
-    damaged = ["results/both/posterior.h5", "work/events/GW1.h5", "work/cosmology/table.npz"]
+    damaged = ["results/both/posterior.h5", "work/events/GW1.bin", "work/cosmology/table.npz"]
     damaged.append("work/shards/simulated.0.h5")
     for name in (*damaged, "work/plan.json", "work/stamps/update_events/both.json"):
         truncate(project.folder / name)
@@ -80,7 +80,7 @@ def test_a_wrong_remembered_checksum_is_not_believed(project):
     "name",
     [
         "results/both/posterior.h5",
-        "work/events/GW1.h5",
+        "work/events/GW1.bin",
         "work/stamps/update_events/both.json",
         "work/plan.json",
     ],
@@ -94,7 +94,7 @@ def test_nothing_damaged_is_packed(project, tmp_path, name):
 
 
 @pytest.mark.parametrize(
-    "name", ["work/events/GW1.h5", "work/stamps/update_events/both.json", "work/plan.json"]
+    "name", ["work/events/GW1.bin", "work/stamps/update_events/both.json", "work/plan.json"]
 )
 def test_a_damaged_input_is_not_loaded(project, name):
     truncate(project.folder / name)

@@ -10,12 +10,12 @@ from gwcensus.pipeline import layout
 from gwcensus.pipeline.plan import OUTPUTS
 
 STAGES = {
-    "reweight_event": {"tabulate_cosmology", "fetch_event"},
+    "prepare_events": {"tabulate_cosmology"},
     "simulate_injections": {"tabulate_cosmology", "tabulate_snr"},
     "gather_injections": {"tabulate_cosmology", "simulate_injections"},
-    "sample_population": {"reweight_event", "gather_injections"},
+    "sample_population": {"prepare_events", "gather_injections"},
     "update_events": {
-        *("tabulate_cosmology", "reweight_event", "gather_injections", "sample_population")
+        *("tabulate_cosmology", "prepare_events", "gather_injections", "sample_population")
     },
     "draw_figures": {"update_events"},
     "write_report": {"update_events", "draw_figures"},
@@ -71,4 +71,4 @@ def test_a_job_lists_the_user_s_own_files(project):
     assert "input: work/cosmology/table.npz, config/data/14.h5" in output
     assert "work/selections/simulated.h5, config/own.py" in output
     project.run("inputs")
-    assert "reweight_event/GW1" not in project.stale()
+    assert "prepare_events/a.0" not in project.stale()

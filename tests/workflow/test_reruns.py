@@ -13,7 +13,8 @@ POSTERIOR = "work/posteriors/both.npz"
 SHOWN = {"draw_figures/all", "write_report/all"}
 BOTH = {"sample_population/both", "update_events/both"} | SHOWN
 FIRST = {"sample_population/first", "update_events/first"} | SHOWN
-EVENTS = {f"reweight_event/{layout.slug(name)}" for name in ("GW1", "GW2", "GW3", "GW 4$")}
+A, B = {"prepare_events/a.0"}, {"prepare_events/b.0"}
+EVENTS = A | B
 INJECTIONS = {
     "simulate_injections/simulated.0",
     "simulate_injections/simulated.1",
@@ -79,10 +80,12 @@ CHANGES = {
     "ranks": (setting("analyses", "both", "sampler", "ranks", to=3), set()),
     "p_astro that one analysis uses": (cell(2, p_astro=0.7), BOTH),
     "p_astro that another only prints": (cell(1, p_astro=0.7), BOTH | {"update_events/first"}),
-    "event added": (add_event, BOTH | {"reweight_event/GW0"}),
-    "event removed": (remove_event, BOTH),
-    "event's samples": (replace_samples, BOTH | {"reweight_event/GW3"}),
-    "event's prior": (cell(0, mass_prior="source_flat"), BOTH | FIRST | {"reweight_event/GW1"}),
+    "event added": (add_event, BOTH | B),
+    "event removed": (remove_event, BOTH | B),
+    "event's samples": (replace_samples, BOTH | B),
+    "event's prior": (cell(0, mass_prior="source_flat"), BOTH | FIRST | A),
+    "event's size": (cell(3, size=5000), set()),
+    "keeping downloads": (setting("keep_downloads", to=True), set()),
     "priors": (setting("analyses", "first", "priors", "mmin", to=5), FIRST),
     "model": (setting("analyses", "both", "population", "spin", to="beta_tilt"), BOTH),
     "threshold": (setting("analyses", "both", "snr_threshold", to=10), BOTH),
@@ -134,7 +137,7 @@ def test_snakemake_runs_just_the_outdated_jobs(project, disturb):
     project = disturb(project)
     assert project.dry_run() == set()
     replace_samples(project)
-    assert project.dry_run() == BOTH | {"reweight_event/GW3"}
+    assert project.dry_run() == BOTH | B
 
 
 def test_jobs_run_although_their_inputs_are_dated_in_the_future(project):
@@ -149,7 +152,7 @@ def test_a_setting_changed_and_changed_back(project, finished):
     cell(2, p_astro=0.1)(forgotten(project))
     os.utime(project.folder / "work/posteriors/both.npz", (4e9, 4e9))
     output = project.run("--cores", "1", target)
-    assert "Sample population: 1 job" in output and "Reweight" not in output
+    assert "Sample population: 1 job" in output and "Prepare" not in output
     assert project.results()[target] != original[target]
 
     [kept] = (project.folder / "outdated").iterdir()
@@ -181,10 +184,10 @@ def test_a_renamed_analysis_leaves_results_and_loses_nothing(project, finished):
 
 def test_a_lost_result_or_receipt_is_made_again(project):
     (project.folder / "results/both/p_astro.csv").unlink()
-    (project.folder / "work/receipts/reweight_event/GW1.json").unlink()
+    (project.folder / "work/receipts/prepare_events/a.0.json").unlink()
     (project.folder / "results/figures/overview.png").unlink()
     shutil.rmtree(project.folder / "work/shards")  # nothing needs them any more
-    assert project.dry_run() == {"reweight_event/GW1", "update_events/both", "draw_figures/all"}
+    assert project.dry_run() == {"prepare_events/a.0", "update_events/both", "draw_figures/all"}
 
 
 def test_a_target_is_made_although_a_setting_was_changed_back(project, finished):
@@ -199,7 +202,10 @@ def test_a_target_is_made_although_a_setting_was_changed_back(project, finished)
         (["--forcerun", "sample_population"], BOTH | FIRST),
         (["--forcerun", "results/first/p_astro.csv"], {"update_events/first"} | SHOWN),
         (["--force", "results/report.html"], {"write_report/all"}),
-        (["--forceall", "work/events/GW1.h5"], {"tabulate_cosmology/table", "reweight_event/GW1"}),
+        (
+            ["--forceall", "work/batches/a.0.json"],
+            {"tabulate_cosmology/table", "prepare_events/a.0"},
+        ),
     ],
 )
 def test_forcing_reaches_just_those_jobs_and_the_ones_after(project, options, expected):

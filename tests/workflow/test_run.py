@@ -58,7 +58,7 @@ def test_init_writes_a_configuration_to_edit(tmp_path):
     call(BIN / "gwcensus", "init", tmp_path)
     path = tmp_path / "config/config.yaml"
     assert load_config(path, {}, tmp_path).samples == "released"
-    assert "fetch_event/GW150914" in Project(tmp_path).stale()
+    assert "To download: 18 sample files" in Project(tmp_path).run("-n")
 
     path.write_text("edited")
     assert "exists already" in call(BIN / "gwcensus", "init", tmp_path, fails=True)
@@ -97,13 +97,13 @@ def test_each_failed_download_gives_one_message_and_no_file(project, server, tmp
         closed.bind(("127.0.0.1", 0))
         with project.rows() as rows:
             rows[2] |= {"source": f"{server}/other.h5", "sha256": "0" * 64}
-            rows[3] |= {"source": f"http://127.0.0.1:{closed.getsockname()[1]}/remote.h5"}
-        moved, *lines = said(project.run("--cores", "2", fails=True))
+            rows[3] |= {"source": f"http://127.0.0.1:{closed.getsockname()[1]}/other.dat"}
+        moved, announced, *lines = said(project.run("--cores", "2", fails=True))
     unreachable, wrong = sorted(lines)
-    assert "outdated" in moved
+    assert "outdated" in moved and announced.startswith("To download: 2 sample files")
     assert unreachable.startswith("GW 4$: cannot download") and "`mirror`" in unreachable
     assert wrong.startswith("GW3: ") and "correct the address or the checksum" in wrong
-    assert not list(project.folder.glob("work/fetched/*"))
+    assert not list(project.folder.glob("work/batches/b.*"))
     assert not list(project.folder.rglob("*.partial"))
     assert [path.name for path in (project.folder / "results").iterdir()] == ["first"]
 
@@ -192,7 +192,7 @@ def test_a_parent_may_come_to_need_a_job_only_after_a_checkpoint(project, tmp_pa
 def test_a_wrong_target_is_refused_and_moves_nothing(project):
     with project.rows() as rows:
         rows[2]["p_astro"] = 0.1
-    for target in ("results/absent/summary.json", "work/fetched/absent.json"):
+    for target in ("results/absent/summary.json", "work/batches/absent.json"):
         [line] = said(project.run(target, fails=True))
         assert "absent" in line and "check the target" in line
     assert not (project.folder / "outdated").exists()

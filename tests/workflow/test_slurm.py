@@ -37,4 +37,4 @@ def test_a_run_over_two_nodes_equals_the_local_run(unstarted, finished):
     assert submitted["rule_sample_population_wildcards_both"] == ["2", "4", "COMPLETED"]
     assert submitted["rule_sample_population_wildcards_first"] == ["1", "1", "COMPLETED"]
     assert "4 ranks on" in unstarted.log("sample_population/both")
-    assert not [rule for rule in submitted if "_event_" in rule]
+    assert not [rule for rule in submitted if "prepare_events" in rule]

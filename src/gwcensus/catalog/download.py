@@ -2,9 +2,12 @@
 
 import hashlib
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from gwcensus.catalog.event import Event
 from gwcensus.catalog.readers import find_damage
@@ -14,35 +17,81 @@ from gwcensus.files import cache_folder, checksum, replacing, write_text
 RETRIES = 4
 BACKOFF_SECONDS = 1.0
 TIMEOUT_SECONDS = 60.0
+SIZE_TIMEOUT_SECONDS = 5.0
 RETRIED_STATUSES = (429, 500, 502, 503, 504)
 ABANDONED_SECONDS = 3600.0
 """A partial download that has not grown for this long belongs to a job that was killed."""
 
 
-def fetch(event: Event, mirror: Path | None = None) -> Path:
+def fetch(event: Event, mirror: Path | None = None, shelf: str = "downloads") -> Path:
     """The verified file of an event whose source is a URL.
 
-    The cache has a folder per address, with the file and the sha256 that it had on arrival.
+    The cache's `shelf` has a folder per address, with the file and the sha256 that it had on arrival.
     A file appears there by renaming, only once whole and verified, so jobs need no lock.
     """
     if mirror is not None and (mirror / event.file_name).is_file():
         verify(event, mirror / event.file_name)
         return mirror / event.file_name
 
-    folder = cache_folder() / "downloads" / hashlib.sha256(event.source.encode()).hexdigest()[:24]
-    path, record = folder / event.file_name, folder / f"{event.file_name}.sha256"
-    try:
-        _clear_unsound(event, path, record)
+    path = cached_path(event, shelf)
+    with writing_cache(event):
+        _clear_unsound(event, path, _record(path))
         if not path.is_file() or _mismatch(event, path):
             with replacing(path) as partial:
                 _download(event, partial)
-                write_text(record, checksum(partial) + "\n")
+                write_text(_record(path), checksum(partial) + "\n")
+    return path
+
+
+def cached_path(event: Event, shelf: str = "downloads") -> Path:
+    """Where an event's file belongs in the cache, whether or not it is there."""
+    address = hashlib.sha256(event.source.encode()).hexdigest()[:24]
+    return cache_folder() / shelf / address / event.file_name
+
+
+def discard(path: Path) -> None:
+    """Delete a file that `fetch` has put into the cache."""
+    path.unlink(missing_ok=True)
+    _record(path).unlink(missing_ok=True)
+
+
+def _record(path: Path) -> Path:
+    return path.with_name(f"{path.name}.sha256")
+
+
+@contextmanager
+def writing_cache(event: Event) -> Iterator[None]:
+    """Explain a failure of the block to write to the cache."""
+    try:
+        yield
     except OSError as error:
         raise InputError(
-            f"{event.name}: cannot write to {folder} ({error.strerror}); "
+            f"{event.name}: cannot write to {cache_folder()} ({error.strerror}); "
             "set GWCENSUS_CACHE to a writable folder with room."
         ) from None
-    return path
+
+
+def sizes_on_server(events: list[Event]) -> list[int]:
+    """The sizes in bytes of the events' files, for those whose servers tell on a HEAD request."""
+    import requests
+
+    silent: set[str] = set()
+
+    def size(event: Event) -> int:
+        if (host := urlsplit(event.source).netloc) in silent:
+            return 0
+        try:
+            response = requests.head(
+                event.source, headers=_headers(), timeout=SIZE_TIMEOUT_SECONDS, allow_redirects=True
+            )
+        except requests.RequestException:  # the download itself will say what is wrong
+            silent.add(host)
+            return 0
+        length = response.headers.get("Content-Length", "")
+        return int(length) if response.ok and length.isdecimal() else 0
+
+    with ThreadPoolExecutor(4) as pool:
+        return list(filter(None, pool.map(size, events)))
 
 
 def verify(event: Event, path: Path) -> None:
@@ -116,8 +165,7 @@ def _transfer(event: Event, partial: Path) -> bool:
         raise_on_status=False,
     )
     with requests.Session() as session:
-        # Zenodo has refused the User-Agent that requests sends by default.
-        session.headers["User-Agent"] = f"gwcensus/{version('gwcensus')}"
+        session.headers.update(_headers())
         for scheme in ("http://", "https://"):
             session.mount(scheme, requests.adapters.HTTPAdapter(max_retries=retry))
         try:
@@ -132,6 +180,11 @@ def _transfer(event: Event, partial: Path) -> bool:
             for block in response.iter_content(1 << 18):
                 bar.update(file.write(block))
         return size is not None or response.raw.chunked
+
+
+def _headers() -> dict[str, str]:
+    # Zenodo has refused the User-Agent that requests sends by default.
+    return {"User-Agent": f"gwcensus/{version('gwcensus')}"}
 
 
 def _failure(event: Event, cause: str) -> InputError:

@@ -9,6 +9,7 @@ import typer
 
 from gwcensus.errors import InputError
 from gwcensus.pipeline import layout
+from gwcensus.pipeline.imports import uncollected
 
 app = typer.Typer()
 
@@ -44,7 +45,8 @@ def run(
     Other options and targets go to Snakemake: `inputs` stops before sampling, `-n` shows what
     would run, and `--config key=value` overrides a setting.
     """
-    from gwcensus.pipeline.adapter.command import run_snakemake
+    with uncollected():
+        from gwcensus.pipeline.adapter.command import run_snakemake
 
     others = list(context.args)
     if "--" in sys.argv:  # typer drops it, but Snakemake needs it to end a list before targets

@@ -94,6 +94,9 @@ class Config(SharedSettings):
     paper's 18 events, and needs no network."""
     mirror: UserFile | None = None
     """A folder that is searched by file name before any download."""
+    keep_downloads: bool = False
+    """Keep each downloaded sample file whole in the cache. By default only the columns in use are
+    kept, which suffices for every later run."""
     calibration: Calibration = Calibration()
     """What the target `calibration` runs."""
     checkpoint_seconds: float = Field(30, ge=0)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from gwcensus.errors import InputError
 from gwcensus.pipeline import layout, takeover, versions
+from gwcensus.pipeline.imports import uncollected
 from gwcensus.pipeline.job import ERROR, Job
 
 
@@ -32,7 +33,9 @@ def main() -> None:
         job.path(layout.RECEIPT).unlink(missing_ok=True)
         code = job.stamp.code
         versions.check_running(code, job.surroundings["source"], job.surroundings["conda"])
-        importlib.import_module(f"gwcensus.pipeline.steps.{kind}").run(job)
+        with uncollected():
+            step = importlib.import_module(f"gwcensus.pipeline.steps.{kind}")
+        step.run(job)
     except InputError as error:
         sys.exit("\n".join(ERROR + line for line in str(error).splitlines()))
     job.finish(versions.machine() if "numba" in code else "")

@@ -1,5 +1,6 @@
 """The plan of a run: its jobs, and which of them need which."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
@@ -40,9 +41,10 @@ class Plan:
             stamp.write(folder)
         write_record(folder / layout.PLAN, vars(self) | {"stamps": {}})
 
-    def enter(self, stamp: Stamp) -> Stamp:
-        """Add a job, after all that it needs."""
+    def enter(self, stamp: Stamp, batches: Collection[str] = ()) -> Stamp:
+        """Add a job, after all that it needs. `batches` are those that prepare its events."""
         needs = {kind: list(names) for kind, names in stamp.needs.items()}
+        needs |= {"prepare_events": sorted(batches)} if batches else {}
         self.needs.setdefault(stamp.kind, {})[stamp.name] = needs
         self.makers[stamp.outputs[0]] = [stamp.kind, stamp.name]
         self.stamps[stamp.kind, stamp.name] = stamp

@@ -1,9 +1,22 @@
-"""Following a file's imports by reading it, without running it."""
+"""Following a file's imports by reading it, without running it; and importing quickly."""
 
 import ast
-from collections.abc import Callable
+import gc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
+
+
+@contextmanager
+def uncollected() -> Iterator[None]:
+    """Keep the garbage collector away from what a block imports, which lives for good anyway."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def module_files(module: str, root: Path) -> set[Path]:
@@ -13,11 +26,19 @@ def module_files(module: str, root: Path) -> set[Path]:
     return {p for base in bases for p in (Path(f"{base}.py"), base / "__init__.py") if p.is_file()}
 
 
+def _statements(node: ast.AST) -> Iterator[ast.AST]:
+    """Every statement at any depth. `ast.walk` would spend most of its time in expressions."""
+    for block in ("body", "orelse", "finalbody", "handlers", "cases"):
+        for statement in getattr(node, block, ()):
+            yield statement
+            yield from _statements(statement)
+
+
 @cache
 def _imported(source: bytes) -> set[str]:
     """Every name that could be a module which the source imports, also inside functions."""
     modules = set()
-    for node in ast.walk(ast.parse(source)):
+    for node in _statements(ast.parse(source)):
         if isinstance(node, ast.Import):
             modules |= {alias.name for alias in node.names}
         elif isinstance(node, ast.ImportFrom):

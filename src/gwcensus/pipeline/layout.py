@@ -25,12 +25,18 @@ RECEIPT = "work/receipts/{kind}/{name}.json"
 LOG = "logs/{kind}/{name}.log"
 SAMPLING_LOGS = Path("logs/sample")
 """A shorter name for logs/sample_population."""
+EXTRACT = "work/extracts/{name}.bin"
 CHECKPOINT = "work/checkpoints/{kind}/{name}.bin"
 
 
 def is_result(path: str) -> bool:
     """Whether a path, relative to the project folder, is for users to read and not a work file."""
     return path.startswith("results/")
+
+
+def event_file(name: str) -> str:
+    """The file with an event's prepared samples, relative to the project folder."""
+    return f"work/events/{slug(name)}.bin"
 
 
 def slug(text: str) -> str:

@@ -1,7 +1,6 @@
 """From a configuration to the stamps of all its jobs."""
 
 from collections.abc import Iterable
-from dataclasses import asdict
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -15,20 +14,21 @@ from gwcensus.config.selection import Selection
 from gwcensus.errors import InputError, collecting
 from gwcensus.fitting.checks import members
 from gwcensus.pipeline import layout
+from gwcensus.pipeline.batches import divide
 from gwcensus.pipeline.checks import find_problems
 from gwcensus.pipeline.checksums import checksums
 from gwcensus.pipeline.fingerprints import Fingerprints
 from gwcensus.pipeline.graph import Plan
 from gwcensus.pipeline.job import Stamp
 from gwcensus.pipeline.mirror import Mirror
+from gwcensus.pipeline.records import seal
 from gwcensus.pipeline.user_files import Entry, all_own_models, entry_key
 from gwcensus.pipeline.versions import code_versions, model_libraries, source_digest
 from gwcensus.seeds import derive_seed
 
 OUTPUTS = {
     "tabulate_cosmology": ["work/cosmology/{name}.npz"],
-    "fetch_event": ["work/fetched/{name}.json"],
-    "reweight_event": ["work/events/{name}.h5"],
+    "prepare_events": ["work/batches/{name}.json"],
     "tabulate_snr": ["work/snr/{name}.npz"],
     "simulate_injections": ["work/shards/{name}.h5"],
     "gather_injections": ["work/selections/{name}.h5"],
@@ -54,12 +54,14 @@ def draft_plan(config: Config, folder: Path, conda: bool = False) -> Plan:
     planner = Planner(config, folder, conda)
     planner.add("tabulate_cosmology", "table", planner.dump(config, "cosmology"), [])
     mirror = Mirror(config.mirror, events or [])
+    described = {}
     for event in planner.used(events or []):
         with collecting(problems, f"{event.name}: "):
-            planner.add_event(event, mirror)
+            described[event] = planner.describe(event, mirror)
     if problems or events is None:
         raise InputError(*problems)
 
+    planner.add_batches(described)
     for name in planner.selections:
         planner.add_selection(name, config.selections[name])
     planner.add_results(events)
@@ -78,6 +80,8 @@ class Planner:
         self._checksums, self._fingerprints = checksums(folder), Fingerprints(config.max_redshift)
         self._places: dict[str, str] = {}
         self._mirrors: dict[str, str] = {}
+        self._digests: dict[str, str] = {}
+        self._batches: dict[str, str] = {}
 
     @property
     def cosmology(self) -> Stamp:
@@ -94,7 +98,10 @@ class Planner:
         return [event for event in events if event in held]
 
     def add(self, kind: str, name: str, settings: dict[str, Any], needs: Iterable[Stamp]) -> Stamp:
-        """Plan one job. `steps/<kind>.py` can read only these settings and these jobs' outputs."""
+        """Plan one job. `steps/<kind>.py` can read only these settings and these jobs' outputs.
+
+        It may also load the events whose digests the setting `events` gives by name.
+        """
         digests: dict[str, dict[str, str]] = {}
         for other in needs:
             digests.setdefault(other.kind, {})[other.name] = other.digest
@@ -102,7 +109,8 @@ class Planner:
         if not self.conda:
             places = (self._places[entry_key(each["file"])] for each in all_own_models(settings))
             code |= model_libraries(self.folder / place for place in places)
-        return self.plan.enter(Stamp(kind, name, settings, code, digests, _outputs(kind, name)))
+        stamp = Stamp(kind, name, settings, code, digests, _outputs(kind, name))
+        return self.plan.enter(stamp, {self._batches[each] for each in settings.get("events", ())})
 
     def add_calibration(self) -> None:
         """Plan the batches of mock catalogs, and the job that scores them."""
@@ -145,16 +153,16 @@ class Planner:
                 self._places[entry_key(model["file"])] = place
         return plain
 
-    def add_event(self, event: Event, mirror: Mirror) -> None:
-        """Plan an event's download and reweighting, which ignore its p_astro, catalog and notes."""
-        config, name, needs = self.config, layout.slug(event.name), [self.cosmology]
+    def describe(self, event: Event, mirror: Mirror) -> dict[str, Any]:
+        """The settings of an event's preparation, which ignores its p_astro, catalog and notes."""
+        config = self.config
         source = {
             "name": event.name,
             "source": event.source,
             "sha256": event.sha256,
             "md5": event.md5,
         }
-        priors = {key: value for key, value in asdict(event).items() if key.endswith("_prior")}
+        priors = {key: value for key, value in vars(event).items() if key.endswith("_prior")}
         row = source | priors | {"label": event.label}
         settings: dict[str, Any] = {
             "event": row,
@@ -172,14 +180,25 @@ class Planner:
                     f"says {event.sha256}; replace the file or correct the table."
                 )
             settings |= {"file": file, "event": row | {"source": event.file_name, "sha256": None}}
-        else:
-            fetch = {"event": source}
-            if mirrored := mirror.find(event):
-                self._mirrors[event.name] = str(mirrored.parent)
-                if not (event.sha256 or event.md5):  # nothing else pins the file's content
-                    fetch["event"] = source | {"sha256": self.identify(mirrored)["sha256"]}
-            needs.append(self.add("fetch_event", name, fetch, []))
-        self.add("reweight_event", name, settings, needs)
+        elif mirrored := mirror.find(event):
+            self._mirrors[event.name] = str(mirrored.parent)
+            if not (event.sha256 or event.md5):  # nothing else pins the file's content
+                row["sha256"] = self.identify(mirrored)["sha256"]
+        return settings
+
+    def add_batches(self, described: dict[Event, dict[str, Any]], adopted: bool = False) -> None:
+        """Plan the preparation of events, given the settings of each. It may be done elsewhere."""
+        kind = "prepare_events"
+        code = {} if adopted else code_versions(kind, self.conda)
+        needs = {self.cosmology.kind: {self.cosmology.name: self.cosmology.digest}}
+        for name, events in divide(list(described), self.config.samples == "released").items():
+            settings = {}
+            for event in events:
+                digest = seal({"settings": described[event], "code": code, "needs": needs})
+                self._digests[event.name], self._batches[event.name] = digest, name
+                settings[event.name] = described[event] | {"digest": digest}
+            outputs = [*_outputs(kind, name), *map(layout.event_file, settings)]
+            self.plan.enter(Stamp(kind, name, {"events": settings}, code, needs, outputs))
 
     def add_selection(self, name: str, selection: Selection) -> None:
         """Plan the job that gathers a selection's injections, and any that simulate them."""
@@ -228,11 +247,11 @@ class Planner:
     ) -> Stamp:
         settings = self.dump(self.config, "seed", "max_redshift") | {
             "analysis": self.dump(analysis, exclude=NOT_RECORDED),
+            "events": {event.name: self._digests[event.name] for event in events},
             "p_astro": {e.name: e.p_astro if analysis.marginal_events else 1.0 for e in events},
         }
         if without:  # it keeps every event, since the reference's counts come from all of them
             settings["without"] = without
-        needs = [self.stamps["reweight_event", layout.slug(event.name)] for event in events]
         walks = analysis.sampler.queue
         self.plan.ranks[name] = min(analysis.sampler.ranks or max(walks // 4, 1), walks)
         if not analysis.sampler.ranks:
@@ -241,16 +260,16 @@ class Planner:
             "sample_population",
             name,
             settings,
-            [*needs, self.stamps["gather_injections", analysis.selection]],
+            [self.stamps["gather_injections", analysis.selection]],
         )
 
     def record(self, events: list[Event]) -> None:
         """Note the whole configuration and the events in use, for an archive."""
         unused = set(self.config.selections) - set(self.selections)
-        left_out = {"events": True, "mirror": True, "selections": unused}
+        left_out = {"events": True, "mirror": True, "keep_downloads": True, "selections": unused}
         self.plan.project = {
             "config": self.dump(self.config, exclude=left_out),
-            "events": [asdict(event) for event in self.used(events)],
+            "events": [vars(event) for event in self.used(events)],
         }
 
     def finish(self) -> Plan:
@@ -258,6 +277,7 @@ class Planner:
             "files": self._places,
             "mirrors": self._mirrors,
             "checkpoint_seconds": self.config.checkpoint_seconds,
+            "keep_downloads": self.config.keep_downloads,
             "conda": self.conda,
             "source": source_digest(),
         }

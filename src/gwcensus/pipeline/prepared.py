@@ -5,7 +5,7 @@ from pathlib import Path
 from gwcensus.config.analysis import AnalysisSettings
 from gwcensus.errors import InputError, suggest
 from gwcensus.fitting.inputs import Inputs
-from gwcensus.pipeline import layout
+from gwcensus.pipeline.batches import load_event
 from gwcensus.pipeline.job import Job, planned
 from gwcensus.sources.samples import Samples
 
@@ -22,8 +22,6 @@ def inputs_of(job: Job) -> Inputs:
     """The data and settings of a job that samples or updates an analysis."""
     settings = AnalysisSettings.model_validate(job.located(job.settings["analysis"]))
     p_astro = job.settings["p_astro"]
-    events = {
-        name: Samples.load(job.input("reweight_event", layout.slug(name))) for name in p_astro
-    }
+    events = {name: load_event(job.folder, name, job.settings["events"][name]) for name in p_astro}
     injections = Samples.load(job.input("gather_injections"))
     return Inputs(settings, events, p_astro, injections, job.settings["max_redshift"])

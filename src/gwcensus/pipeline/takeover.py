@@ -101,6 +101,10 @@ def begin(folder: Path, plan: Plan, current: set[Key], forced: set[Key]) -> None
     jobs = {key: Job(folder, stamp) for key, stamp in plan.stamps.items()}
     for key, state in product(forced, (layout.RECEIPT, layout.CHECKPOINT)):
         jobs[key].path(state).unlink(missing_ok=True)
+    for kind, name in forced:
+        if kind == "prepare_events":  # it would skip the events that it finds prepared
+            for path in plan.stamps[kind, name].outputs:
+                (folder / path).unlink(missing_ok=True)
     for partial in [*folder.glob("work/*/**/.*.partial"), *folder.glob("results/**/.*.partial")]:
         partial.unlink(missing_ok=True)
 
@@ -120,12 +124,15 @@ def begin(folder: Path, plan: Plan, current: set[Key], forced: set[Key]) -> None
 
 
 def _clear_old_layout(folder: Path) -> list[Path]:
-    """Delete the records of kinds of job that no longer exist, and return their logs' folders."""
+    """Delete the work of kinds of job that no longer exist, and return their logs' folders."""
     kinds = {stamps.name for stamps in folder.glob("work/stamps/*")} - {
         step.stem for step in layout.STEPS.iterdir()
     }
     for kind, records in product(kinds, ("stamps", "receipts", "checkpoints")):
         shutil.rmtree(folder / "work" / records / kind, ignore_errors=True)
+    if kinds:
+        for path in [*folder.glob("work/events/*.h5"), *folder.glob("work/fetched/*.json")]:
+            path.unlink()
     return [folder / "logs" / kind for kind in kinds]
 
 

@@ -121,6 +121,15 @@ class Jobs:
         most = self._plan.ranks[wildcards.name]
         return 1 if self._slurm else min(most, self._shares.get(wildcards.name, most))
 
+    def share_of_cores(self, kind: str, most: int) -> Callable[[Any], int]:
+        """For `threads`: few enough that all jobs of a kind run, and so start up, side by side."""
+
+        def threads(wildcards: Any) -> int:
+            cores = self._workflow.resource_settings.cores or 1
+            return most if self._slurm else max(1, min(most, cores // len(self.names(kind))))
+
+        return threads
+
     def tasks(self, wildcards: Any) -> int:
         return self._plan.ranks[wildcards.name] if self._slurm else 1
 

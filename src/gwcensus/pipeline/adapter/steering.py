@@ -15,6 +15,7 @@ from typing import Any
 from gwcensus.errors import InputError
 from gwcensus.pipeline import layout, takeover
 from gwcensus.pipeline.checksums import checksums
+from gwcensus.pipeline.download_size import describe_downloads
 from gwcensus.pipeline.graph import Key, Plan
 from gwcensus.pipeline.job import Job
 
@@ -53,6 +54,10 @@ class Steering:
             self._plan.surroundings["slurm"] = bool(executor and executor.name == "slurm")
             dag.update_needrun = decide
         self._build_dag()
+        if self._begun and executor:
+            ask_servers = not self._workflow.dryrun
+            if notice := describe_downloads(self._folder, self._plan, self.to_run(), ask_servers):
+                print(notice, file=sys.stderr)
         if not self._workflow.is_main_process and any(map(self._identify, dag.jobs)):
             takeover.exit_if_replaced(self._folder)  # before Snakemake deletes the job's outputs
 

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import tempfile
 from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
@@ -16,6 +17,7 @@ from gwcensus.files import checksum
 from gwcensus.pipeline import layout, takeover
 from gwcensus.pipeline.archive import format as form
 from gwcensus.pipeline.archive.models import pack_models
+from gwcensus.pipeline.batches import load_event
 from gwcensus.pipeline.graph import Plan
 from gwcensus.pipeline.job import Job, planned
 from gwcensus.pipeline.user_files import Entry, with_files
@@ -57,8 +59,12 @@ def write_archive(folder: Path, path: Path, include: Sequence[Path] = ()) -> Non
     analyses = planned(folder, "update_events")
     if path.exists() and not form.is_archive(path):
         raise InputError(f"{path} exists, and is not a gwcensus archive; choose another name.")
-    with takeover.lock(folder):
+    with takeover.lock(folder), tempfile.TemporaryDirectory(dir=folder / "work") as scratch:
         members = _members(folder, analyses, include)
+        for name, settings in _events(folder).items():  # as HDF5, which any program can read
+            member = form.EVENT.format(name=layout.slug(name))
+            load_event(folder, name, settings["digest"]).save(copy := Path(scratch, member))
+            members[member] = copy
         try:
             form.pack(path, members)
         except OSError as error:
@@ -79,9 +85,6 @@ def _members(folder: Path, analyses: list[str], include: Sequence[Path]) -> Memb
         return left_out.setdefault(entry["sha256"], entry["name"])
 
     config = {"events": form.EVENTS} | with_files(settings, leave_out)
-    reweighted = [
-        Job.load(folder, "reweight_event", name) for name in planned(folder, "reweight_event")
-    ]
     abouts = [read_summary(folder, name)["about"] for name in analyses]
     events = {name: info for about in abouts for name, info in about["events"].items()}
     lock = layout.CONDA_ENVIRONMENT if plan.surroundings["conda"] else layout.LOCK
@@ -89,7 +92,7 @@ def _members(folder: Path, analyses: list[str], include: Sequence[Path]) -> Memb
         "format_version": form.FORMAT_VERSION,
         "gwcensus": version("gwcensus"),
         "seed": config["seed"],
-        "event_seeds": {job.settings["event"]["name"]: job.settings["seed"] for job in reweighted},
+        "event_seeds": {name: settings["seed"] for name, settings in _events(folder).items()},
         "jobs": describe_jobs(folder),
         "credits": {name: info.get("credit") for name, info in events.items()},
         "files_not_included": left_out,
@@ -111,6 +114,12 @@ def _members(folder: Path, analyses: list[str], include: Sequence[Path]) -> Memb
             ),
         ),
     }
+
+
+def _events(folder: Path) -> dict[str, dict[str, Any]]:
+    """By name, the settings with which each event was prepared."""
+    jobs = (Job.load(folder, "prepare_events", name) for name in planned(folder, "prepare_events"))
+    return {name: settings for job in jobs for name, settings in job.settings["events"].items()}
 
 
 def describe_jobs(folder: Path) -> dict[str, Any]:

@@ -19,10 +19,10 @@ MANIFEST, RECORD = "SHA256SUMS", "archive.json"
 CONFIG, EVENTS = "config.yaml", "events.csv"
 INPUTS = {
     "tabulate_cosmology": "inputs/cosmology.npz",
-    "reweight_event": "inputs/events/{name}.h5",
     "gather_injections": "inputs/selections/{name}.h5",
 }
 """By kind of job, where its output is kept."""
+EVENT = "inputs/events/{name}.h5"
 
 
 def pack(path: Path, members: Mapping[str, Path | str | bytes]) -> None:

@@ -12,9 +12,11 @@ from gwcensus.files import checksum, replacing, write_text
 from gwcensus.pipeline import layout, takeover
 from gwcensus.pipeline.archive import format as form
 from gwcensus.pipeline.archive.migration import archived_config
+from gwcensus.pipeline.batches import save_event, write_listing
 from gwcensus.pipeline.graph import Plan
 from gwcensus.pipeline.job import Job
 from gwcensus.pipeline.plan import Planner
+from gwcensus.sources.samples import Samples
 
 
 def set_up(archive: Path, folder: Path, run_models: bool) -> dict[str, Any]:
@@ -46,8 +48,14 @@ def set_up(archive: Path, folder: Path, run_models: bool) -> dict[str, Any]:
         raise
     write_text(origin, digest)
     for (kind, name), stamp in plan.stamps.items():
-        if kind in form.INPUTS:
-            job = Job(folder, stamp)
+        job = Job(folder, stamp)
+        if kind == "prepare_events":
+            for event, settings in job.settings["events"].items():
+                samples = Samples.load(_event_file(unpacked, event))
+                save_event(folder, event, settings["digest"], samples)
+            write_listing(job)
+            job.finish()
+        elif kind in form.INPUTS:
             with replacing(job.output) as partial:
                 shutil.copyfile(unpacked / form.INPUTS[kind].format(name=name), partial)
             job.finish()
@@ -61,14 +69,19 @@ def draft_reproduction(folder: Path, conda: bool = False) -> Plan:
     planner = Planner(config, folder, conda)
     names = {
         "tabulate_cosmology": ["table"],
-        "reweight_event": [layout.slug(event.name) for event in events],
         "gather_injections": planner.selections,
     }
     for kind, pattern in form.INPUTS.items():
         for name in names[kind]:
             planner.adopt(kind, name, unpacked / pattern.format(name=name))
+    described = {e: {"adopted": planner.identify(_event_file(unpacked, e.name))} for e in events}
+    planner.add_batches(described, adopted=True)
     planner.add_results(events)
     return planner.finish()
+
+
+def _event_file(unpacked: Path, name: str) -> Path:
+    return unpacked / form.EVENT.format(name=layout.slug(name))
 
 
 def _load(unpacked: Path) -> tuple[Config, list[Event]]:
