@@ -103,7 +103,7 @@ def test_an_extract_stands_for_no_other_file(event, served, binary, cosmology, t
 def test_a_damaged_extract_is_made_again(event, served, cosmology, tmp_path):
     first = Remote(event).prepare(cosmology, 1)
     [extract] = tmp_path.glob("cache/extracts/*/*")
-    extract.write_bytes(extract.read_bytes()[:-1] + b"?")
+    extract.write_bytes(extract.read_bytes()[:-8] + bytes(8))
     assert np.array_equal(Remote(event).prepare(cosmology, 1).weight, first.weight)
     assert len(served[2]) == 2
 

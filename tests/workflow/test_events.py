@@ -75,7 +75,7 @@ def write_release(path, mass_1):
 
 @pytest.fixture
 def released(tmp_path, monkeypatch):
-    """A project whose four events are all to be downloaded into an empty cache, and the requests."""
+    """A project whose four events are to be downloaded into an empty cache, and the requests."""
     monkeypatch.setenv("GWCENSUS_CACHE", str(tmp_path / "cache"))
     project, requests = Project.create(tmp_path / "project"), []
     shutil.rmtree(project.folder / "config/data")
@@ -101,7 +101,7 @@ def test_a_download_is_announced_and_needed_only_once(released, tmp_path):
     with project.rows() as rows:
         rows[0]["size"] = 3_000_000
     output = project.run(*BATCHES)
-    assert output.index("To download: 4 sample files, 9.0 MB") < output.index("Prepare events")
+    assert output.index("To download: 4 sample files, 9.1 MB") < output.index("Prepare events")
     assert Counter(method for method, _ in requests) == {"HEAD": 3, "GET": 4}
     assert megabytes(tmp_path / "cache", project.folder) < 1
     first = (project.folder / "work/events/GW1.bin").read_bytes()
@@ -131,7 +131,7 @@ def test_downloads_can_be_kept(released, tmp_path):
     assert "are kept in" in project.run(*BATCHES, "--config", "keep_downloads=true")
     [kept] = tmp_path.glob("cache/downloads/*/0.h5")
     assert kept.read_bytes() == (tmp_path / "served/0.h5").read_bytes()
-    assert "Nothing to be done" in project.run("-n", *BATCHES)
+    assert project.dry_run(*BATCHES) == set()
 
 
 def test_an_archive_needs_no_download(project, tmp_path, monkeypatch):

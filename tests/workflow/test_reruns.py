@@ -270,7 +270,7 @@ def source(tmp_path, monkeypatch):
     [
         ("samplers/walk.py", BOTH | FIRST),
         ("catalog/reweight.py", BOTH | FIRST | EVENTS),
-        ("write_report/templates/style.css", {"write_report/all"}),
+        ("report/templates/style.css", {"write_report/all"}),
         ("cli/project.py", set()),
     ],
 )

@@ -26,7 +26,7 @@ ABANDONED_SECONDS = 3600.0
 def fetch(event: Event, mirror: Path | None = None, shelf: str = "downloads") -> Path:
     """The verified file of an event whose source is a URL.
 
-    The cache's `shelf` has a folder per address, with the file and the sha256 that it had on arrival.
+    The cache's `shelf` has a folder per address, with the file and its sha256 on arrival.
     A file appears there by renaming, only once whole and verified, so jobs need no lock.
     """
     if mirror is not None and (mirror / event.file_name).is_file():
