@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from gwcensus.catalog.cells import parse_row, shown
+from gwcensus.catalog.download import verify
 from gwcensus.catalog.event import COLUMNS, Event
+from gwcensus.catalog.extracts import Remote
 from gwcensus.catalog.repeats import repeats
 from gwcensus.catalog.reweight import prepare, prepare_source
 from gwcensus.catalog.table import MAX_EVENTS, read_events
@@ -95,8 +97,6 @@ def prepare_events(
     rows: list[Event], sources: dict[str, Any], cosmology: Cosmology, seed: int, mirror: Path | None
 ) -> dict[str, Samples]:
     """Every event's samples in the standard form, or one error that names each that failed."""
-    from gwcensus.catalog.download import fetch, verify  # it imports requests, which is slow
-
     prepared: dict[str, Samples] = {}
     problems: list[str] = []
     for row in rows:
@@ -107,7 +107,10 @@ def prepare_events(
                     sources[row.name], row.name, cosmology, own_seed
                 )
                 continue
-            verify(row, path := sources.get(row.name) or fetch(row, mirror))
+            if row.is_remote:
+                prepared[row.name] = Remote(row, mirror).prepare(cosmology, own_seed)
+                continue
+            verify(row, path := sources[row.name])
             prepared[row.name] = prepare(path, row, cosmology, own_seed)
     seen: dict[str, str] = {}
     for name, samples in prepared.items():

@@ -117,8 +117,7 @@ def begin(folder: Path, plan: Plan, current: set[Key], forced: set[Key]) -> None
     outdated.update(_clear_old_layout(folder))
     if moved := _set_aside(folder, outdated.difference(*(jobs[key].results for key in current))):
         print(f"Results that no longer hold are now in {moved.absolute()}", file=sys.stderr)
-    with suppress(OSError), replacing(folder / layout.SAMPLING_LOGS) as link:
-        link.symlink_to("sample_population")  # some file systems have no links
+    _link_sampling_logs(folder / layout.SAMPLING_LOGS)
     if plan.surroundings["conda"]:
         _lend_package(folder / "work/site")
 
@@ -134,6 +133,14 @@ def _clear_old_layout(folder: Path) -> list[Path]:
         for path in [*folder.glob("work/events/*.h5"), *folder.glob("work/fetched/*.json")]:
             path.unlink()
     return [folder / "logs" / kind for kind in kinds]
+
+
+def _link_sampling_logs(link: Path) -> None:
+    link.with_name("sample_population").mkdir(parents=True, exist_ok=True)
+    if not link.is_symlink():
+        shutil.rmtree(link, ignore_errors=True)  # as some ways of copying a project leave it
+        with suppress(OSError):  # some file systems have no links
+            link.symlink_to("sample_population")
 
 
 def _lend_package(site: Path) -> None:
