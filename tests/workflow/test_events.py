@@ -68,9 +68,12 @@ def test_batches_are_few_even_and_stable():
 
 def write_release(path, mass_1):
     """An event's file with 2 MB of things that no analysis reads."""
-    write_event(path, mass_1)
-    with h5py.File(path, "r+") as file:
-        file["skymap"] = np.random.default_rng(mass_1).random(250_000)
+    rng = np.random.default_rng(mass_1)
+    with h5py.File(path, "w") as file:
+        file["mass_1_det"] = rng.normal(mass_1, 2, 400)
+        file["mass_ratio"] = rng.uniform(0.6, 1, 400)
+        file["luminosity_distance"] = rng.uniform(300, 900, 400)
+        file["skymap"] = rng.random(250_000)
 
 
 @pytest.fixture
@@ -85,6 +88,7 @@ def released(tmp_path, monkeypatch):
             for i, row in enumerate(rows):
                 write_release(tmp_path / f"served/{i}.h5", 20 + i)
                 row["source"] = f"http://{host}/{i}.h5"
+                row |= {"mass_prior": "detector_flat", "distance_prior": "euclidean"}
         yield project, requests
 
 
@@ -101,7 +105,7 @@ def test_a_download_is_announced_and_needed_only_once(released, tmp_path):
     with project.rows() as rows:
         rows[0]["size"] = 3_000_000
     output = project.run(*BATCHES)
-    assert output.index("To download: 4 sample files, 9.1 MB") < output.index("Prepare events")
+    assert output.index("To download: 4 sample files, 9.0 MB") < output.index("Prepare events")
     assert Counter(method for method, _ in requests) == {"HEAD": 3, "GET": 4}
     assert megabytes(tmp_path / "cache", project.folder) < 1
     first = (project.folder / "work/events/GW1.bin").read_bytes()
