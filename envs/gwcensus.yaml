@@ -27,3 +27,6 @@ dependencies:
   - threadpoolctl >=3.5
   - tqdm >=4.67
   - urllib3 >=2
+  - pip
+  - pip:
+      - arro3-io>=0.6  # conda-forge lacks it

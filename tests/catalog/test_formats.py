@@ -72,10 +72,11 @@ def test_truncated_files_are_refused(layout, binary, load, tmp_path):
         load(path, **cells)
 
 
-def test_ias_columns(binary, load, tmp_path):
+@pytest.mark.parametrize("width", [11, 12])
+def test_ias_columns(binary, load, tmp_path, width):
     m1, m2 = binary["mass_1"], binary["mass_2"]
     s1, s2 = (binary[f"a_{i}"] * np.cos(binary[f"tilt_{i}"]) for i in "12")
-    array = np.zeros((len(m1), 11), order="F")
+    array = np.zeros((len(m1), width), order="F")
     array[:, :4] = np.c_[(m1 * m2) ** 0.6 / (m1 + m2) ** 0.2, m1 * m2 / (m1 + m2) ** 2, s1, s2]
     array[:, 10] = binary["luminosity_distance"]
     np.save(tmp_path / "a.npy", array)
@@ -167,7 +168,8 @@ def test_missing_and_fixed_spins_are_left_out(binary, load, tmp_path):
     part = load(bilby_hdf5(tmp_path / "part", without(binary, "tilt_2") | {"a_1": [0.0] * 400}))
     assert part.columns.keys() == {"mass_1", "mass_ratio", "redshift", "a_2"}
     assert part.info["unavailable"]["a_1"] == "the file holds it fixed at 0"
-    assert part.info["unavailable"]["cos_tilt_2"] == "the file lacks it"
+    assert part.info["unavailable"]["cos_tilt_2"].startswith("the file lacks it")
+    assert "tilt_2, tilt_spin2, spin2_polar" in part.info["unavailable"]["cos_tilt_2"]
     np.testing.assert_array_equal(part.weight, whole.weight)
 
 

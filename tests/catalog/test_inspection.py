@@ -44,7 +44,6 @@ def test_three_releases_of_gw170608(real_data, cosmology, name, expected):
     ("pattern", "refusal", "options", "as_stored"),
     [
         ("GW170817_*", "several", {"label": "IMRPhenomPv2NRT_lowSpin_posterior"}, True),
-        ("GW200210_*", "mass_prior is unknown", OGC, False),
         ("lalinference_*", "mass_prior is unknown", LVK, True),
         ("bilby_injection_*", "Uniform on luminosity_distance", None, None),
         ("bilby_2.0.1_*", "chirp mass fixed", None, None),
@@ -58,6 +57,30 @@ def test_other_real_files(real_data, cosmology, pattern, refusal, options, as_st
         inspect(path, cosmology)
     if options:
         assert inspect(path, cosmology, **options)["medians_as_stored"] is as_stored
+
+
+def test_4ogc_is_known_by_its_name_and_parameters(real_data, cosmology, tmp_path):
+    (path,) = (real_data / "formats").glob("GW200210_*")
+    assert inspect(path, cosmology).items() >= OGC.items()
+    for name in "mine.hdf", "GW190521_030229-PYCBC-POSTERIOR-XPHM.hdf":
+        (tmp_path / name).symlink_to(path)
+        with pytest.raises(InputError, match="mass_prior is unknown"):
+            inspect(tmp_path / name, cosmology)
+
+
+def test_the_ias_feather_release_is_not_weighted_twice(real_data, cosmology, tmp_path):
+    (real,) = (real_data / "formats").glob("*.feather")
+    with pytest.raises(InputError, match=r"spin_prior is unknown.*flat_chi_eff_precessing"):
+        inspect(real, cosmology)
+    (path := tmp_path / "IASPriorComovingVT" / "a.feather").parent.mkdir()
+    path.symlink_to(real)
+    assert inspect(path, cosmology)["distance_prior"] == "source_frame"
+    stored = read_posterior(path).columns
+    assert "weights" not in stored
+    # The group's own table gives 68 (+28, -18) for this prior, and 58 for the Euclidean one.
+    assert np.quantile(stored["mass_1_source"], [0.05, 0.5, 0.95]) == pytest.approx(
+        [50, 68, 96], abs=1
+    )
 
 
 def test_the_columns_that_bilby_derives_agree(real_data, cosmology):

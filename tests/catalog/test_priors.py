@@ -1,5 +1,7 @@
 """Samples drawn from a prior, with no data, must reweight to the reference population."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from astropy.cosmology import FlatwCDM, Planck15
@@ -35,8 +37,15 @@ def draw_masses(prior, z, rng):
 
 
 def draw_spins(prior, q, rng):
+    if prior == "flat_chi_eff_precessing":  # the same, and uniform in each in-plane disk
+        spins = draw_spins("flat_chi_eff", q, rng)
+        for i in "12":
+            radius = np.sqrt(rng.random(len(q)) * (1 - spins[f"spin_{i}z"] ** 2))
+            angle = rng.uniform(0, 2 * np.pi, len(q))
+            spins |= {f"spin_{i}x": radius * np.cos(angle), f"spin_{i}y": radius * np.sin(angle)}
+        return spins
     if prior == "flat_chi_eff":  # flat in chi_eff, and then in s2 where |s1| ≤ 1
-        total = rng.uniform(-1, 1, N) * (1 + q)
+        total = rng.uniform(-1, 1, len(q)) * (1 + q)
         s2 = rng.uniform(np.maximum(-1, (total - 1) / q), np.minimum(1, (total + 1) / q))
         return {"spin_1z": total - q * s2, "spin_2z": s2}
     a, cosine = rng.random((2, N)), rng.uniform(-1, 1, (2, N))
@@ -79,11 +88,30 @@ def check_recovery(mass, distance, spin, seed, cosmology, truth, drop=None):
 @given(
     mass=st.sampled_from(PRIORS["mass_prior"]),
     distance=st.sampled_from(PRIORS["distance_prior"]),
-    spin=st.sampled_from([*PRIORS["spin_prior"], "projected"]),
+    spin=st.sampled_from(["isotropic", "flat_chi_eff", "projected"]),
     seed=st.integers(0, 2**32),
 )
 def test_named_priors_reweight_to_the_reference(cosmology, mass, distance, spin, seed):
     check_recovery(mass, distance, spin, seed, cosmology, Planck15)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_ias_precessing_prior_reweights_to_the_reference(cosmology, seed):
+    rng = np.random.default_rng(seed)
+    q, chirp, distance = rng.uniform([0.2, 20, 400], [1, 21, 401], (8 * N, 3)).T
+    stored = {"chirp_mass": chirp, "mass_ratio": q, "luminosity_distance": distance}
+    stored |= draw_spins("flat_chi_eff_precessing", q, rng)
+    event = Event("x", mass_prior="chirp_q_flat", distance_prior="euclidean")
+    event = replace(event, spin_prior="flat_chi_eff_precessing")
+    samples = reweight(StoredSamples("test", stored), event, cosmology, seed)
+    # The prior vanishes as a², so below some magnitude too few samples carry the weight.
+    kept = samples.subset(np.minimum(samples.columns["a_1"], samples.columns["a_2"]) > 0.1)
+    theta = kept.columns
+    weights = kept.weight * theta["mass_ratio"] ** 0.6 / (1 + theta["mass_ratio"]) ** 0.2
+    assert_uniform((theta["mass_ratio"] - 0.2) / 0.8, weights)
+    for i in "12":
+        assert_uniform((theta[f"a_{i}"] - 0.1) / 0.9, weights)
+        assert_uniform((1 + theta[f"cos_tilt_{i}"]) / 2, weights)
 
 
 def test_masses_are_recovered_when_a_spin_is_missing(cosmology):

@@ -10,6 +10,7 @@ from gwcensus.catalog.mixture import Mixture
 from gwcensus.catalog.reweight import prepare
 from gwcensus.catalog.summary import draw, summarise
 from gwcensus.catalog.table import read_events
+from gwcensus.cli import files
 from gwcensus.errors import InputError
 from gwcensus.files import checksum
 from gwcensus.population import reference
@@ -93,3 +94,12 @@ def test_packaged_summaries_match_the_released_samples(event, cosmology, real_da
     released = prepare(real_data / "o1o2" / event.file_name, event, cosmology, 1)
     drawn = draw(CONFIG / "summaries" / f"{event.name}.json", event, cosmology, 1)
     assert log_bayes_factor(drawn) == pytest.approx(log_bayes_factor(released), abs=0.1)
+
+
+def test_the_command_writes_over_nothing_but_a_summary(tmp_path):
+    (tmp_path / "events.csv").write_text("name,catalog,p_astro,source\nGW1,O1,1,GW1.json\n")
+    (tmp_path / "GW1.json").write_text(samples := '{"posterior": {}}')
+    with pytest.raises(InputError, match="is not a summary"):
+        files.summarise(tmp_path / "events.csv", tmp_path, "me")
+    assert (tmp_path / "GW1.json").read_text() == samples
+    files._check_replaceable(CONFIG / "summaries" / "GW150914.json")

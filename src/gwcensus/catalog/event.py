@@ -12,7 +12,7 @@ from gwcensus.sources.searches import search_key
 PRIORS = {
     "mass_prior": ("detector_flat", "source_flat", "chirp_q_flat"),
     "distance_prior": ("euclidean", "comoving", "source_frame"),
-    "spin_prior": ("isotropic", "flat_chi_eff"),
+    "spin_prior": ("isotropic", "flat_chi_eff", "flat_chi_eff_precessing"),
 }
 FORCE = "force:"
 """A prior cell that starts with this is used even where the file contradicts it."""

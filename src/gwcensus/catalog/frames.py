@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 
 from gwcensus.catalog.checks import check_varies, is_fixed
+from gwcensus.catalog.readers.names import accepted
 from gwcensus.errors import InputError
 from gwcensus.sources.cosmology import MAX_REDSHIFT, Cosmology
 from gwcensus.sources.samples import Columns, FloatArray
@@ -39,7 +40,10 @@ def to_source_frame(stored: Columns, cosmology: Cosmology) -> tuple[Columns, str
     if "luminosity_distance" in stored and not tabulated:
         redshift = cosmology.redshift(stored["luminosity_distance"])
     elif "redshift" not in stored:
-        raise InputError("it has no distance or redshift; give samples that include one.")
+        raise InputError(
+            "it has no distance or redshift; give samples with a column named "
+            f"{accepted('luminosity_distance', 'ln_distance', 'redshift')}."
+        )
     elif cosmology.name == RELEASE_COSMOLOGY:
         redshift = stored["redshift"]
     else:
@@ -60,7 +64,11 @@ def to_source_frame(stored: Columns, cosmology: Cosmology) -> tuple[Columns, str
         else:
             stretch = 1 + release_cosmology(cosmology).redshift(stored["luminosity_distance"])
     else:
-        raise InputError("it lacks one or both masses; give samples that include them.")
+        raise InputError(
+            f"it lacks one or both masses. It needs {accepted('mass_1')} with "
+            f"{accepted('mass_2')}; or else {accepted('mass_1', 'chirp_mass')} with "
+            f"{accepted('mass_ratio', 'symmetric_mass_ratio')}. The masses must be in one frame."
+        )
 
     mass_1, ratio = masses[0] * stretch, masses[1]
     measured = {"chirp mass": chirp_mass(mass_1, ratio), "mass ratio": ratio, "distance": redshift}

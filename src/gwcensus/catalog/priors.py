@@ -1,9 +1,12 @@
 """Sampling priors: which one made a file's samples, and its density in θ."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from gwcensus.catalog.event import FORCE, PRIORS, Event, is_forced, prior_name
 from gwcensus.catalog.frames import release_cosmology
+from gwcensus.catalog.readers import cogwheel
 from gwcensus.catalog.readers.stored import SamplingPrior, StoredSamples
 from gwcensus.catalog.spins import SMALLEST_SPIN
 from gwcensus.errors import InputError
@@ -14,6 +17,8 @@ from gwcensus.sources.samples import SPINS, Columns, FloatArray
 def resolve(posterior: StoredSamples, event: Event, has_spins: bool) -> dict[str, SamplingPrior]:
     """The mass, distance and spin priors of a file, from the file itself and the event's cells."""
     cells = {column: getattr(event, column) for column in PRIORS}
+    if posterior.format == cogwheel.FORMAT and event.is_remote:  # a download has lost its folder
+        posterior = replace(posterior, priors=cogwheel.folder_priors(event.source))
     if "prior" in posterior.columns:
         if named := [column for column, cell in cells.items() if cell]:
             raise InputError(f"it has its own prior column; leave {', '.join(named)} blank.")
@@ -93,17 +98,25 @@ def spin_density(theta: Columns, spin_prior: str | None, aligned: bool) -> Float
     """The prior in (a1, a2, cos t1, cos t2) given q, up to a constant.
 
     Completing aligned spins s = a·cos t turns p(s1, s2) into p(s1, s2)/(ln|s1|·ln|s2|), which is
-    constant for the projection of an isotropic prior. Where a spin is missing only a model without
-    spins applies, and the rest stay marginalised over their sampling prior.
+    constant for the projection of an isotropic prior. In-plane parts that are uniform in their
+    disks, of area π(1 - s²), multiply it instead by 2a²/(1 - s²) for each body. Where a spin is
+    missing only a model without spins applies, and the rest stay marginalised over their prior.
     """
     q = theta["mass_ratio"]
-    if spin_prior != "flat_chi_eff" or not theta.keys() >= set(SPINS):
+    if not str(spin_prior).startswith("flat_chi_eff") or not theta.keys() >= set(SPINS):
         return np.ones_like(q)
-    if not aligned:
-        raise InputError("its spins precess, but flat_chi_eff is for aligned ones; correct it.")
+    if spin_prior == "flat_chi_eff" and not aligned:
+        raise InputError(
+            "its spins precess, but flat_chi_eff is for aligned ones; correct it. "
+            "The IAS prior with in-plane spins is flat_chi_eff_precessing."
+        )
+    if spin_prior == "flat_chi_eff_precessing" and aligned:
+        raise InputError(f"its spins are aligned, but {spin_prior} is not; write flat_chi_eff.")
     s1, s2 = (theta[f"a_{i}"] * theta[f"cos_tilt_{i}"] for i in (1, 2))
     size = np.abs(s1 + q * s2) / (1 + q)
     # Flat in chi_eff, and then flat along the part of that line which lies inside |s| ≤ 1.
     density = np.maximum(1 / (4 * (1 + q)), q / (2 * (1 + q) ** 2 * (1 - size)))
+    if not aligned:
+        return density * (2 * theta["a_1"] * theta["a_2"]) ** 2 / ((1 - s1**2) * (1 - s2**2))
     log_1, log_2 = (np.log(np.abs(s).clip(SMALLEST_SPIN)) for s in (s1, s2))
     return density / np.abs(log_1 * log_2)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from gwcensus.catalog.checks import ROUNDING, is_fixed
+from gwcensus.catalog.readers.names import accepted
 from gwcensus.errors import InputError
 from gwcensus.sources.samples import Columns, FloatArray
 
@@ -40,6 +41,12 @@ def complete(aligned: FloatArray, limit: float, rng: np.random.Generator) -> Col
     return {"a": a, "cos_tilt": (aligned / a).clip(-1, 1)}
 
 
+def _accepted(key: str, body: int) -> str:
+    """The columns from which a body's `a` or `cos_tilt` could have been read."""
+    polar = (f"a_{body}",) if key == "a" else (f"cos_tilt_{body}", f"tilt_{body}")
+    return f"it needs a column named {accepted(*polar, f'spin_{body}z')}"
+
+
 def convert_spins(
     stored: Columns, limits: tuple[float, float], seed: int
 ) -> tuple[Columns, dict[str, str], bool]:
@@ -56,7 +63,7 @@ def convert_spins(
             spin, aligned = complete(spin["aligned"], limit, rng), True
         for key in ("a", "cos_tilt"):
             if key not in spin:
-                unavailable[f"{key}_{body}"] = "the file lacks it"
+                unavailable[f"{key}_{body}"] = f"the file lacks it ({_accepted(key, body)})"
             elif is_fixed(spin[key]):
                 unavailable[f"{key}_{body}"] = f"the file holds it fixed at {spin[key][0]:.3g}"
             else:

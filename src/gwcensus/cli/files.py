@@ -1,6 +1,7 @@
 """Commands that look at sample files."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -84,7 +85,19 @@ def summarise(
     for name in event or rows:
         if name not in rows:
             raise InputError(f"{table} has no event '{name}'. {suggest(name, rows)}")
+        _check_replaceable(output / f"{name}.json")
+    for name in event or rows:
         row, target = rows[name], output / f"{name}.json"
         path = fetch(row, mirror) if row.is_remote else row.local_path(table)
         summarise(path, row, cosmology, derive_seed(1, "summary", name), target, credit)
         print(target)
+
+
+def _check_replaceable(target: Path) -> None:
+    """Refuse to write a summary over anything else, such as a bilby result of the same name."""
+    if not target.exists():
+        return
+    with suppress(OSError, ValueError, TypeError):
+        if {"version", "event", "shares", "means", "factors"} <= {*json.loads(target.read_bytes())}:
+            return
+    raise InputError(f"{target} exists, and is not a summary; choose another --output folder.")

@@ -5,14 +5,16 @@ import zlib
 from pathlib import Path
 from typing import Any
 
-from gwcensus.catalog.readers import bilby, gwtc1, ias, pesummary, pycbc, tables, text
+from gwcensus.catalog.readers import bilby, cogwheel, gwtc1, ias, pesummary, pycbc, tables, text
+from gwcensus.catalog.readers.names import accepted
 from gwcensus.catalog.readers.stored import DamagedFile, StoredSamples
 from gwcensus.errors import InputError
 from gwcensus.files import open_hdf5
 
 FOREIGN = (
     "it is not a file of posterior samples in a known format; give a GWTC-1, PESummary (HDF5), "
-    "bilby, PyCBC, LALInference, RIFT or IAS file, or a plain table."
+    "bilby, PyCBC, LALInference, RIFT, IAS or cogwheel file, or a plain table. "
+    f"A table needs a header with {accepted('mass_1', 'chirp_mass')}."
 )
 DAMAGE = (
     OSError,
@@ -65,6 +67,8 @@ def _read(path: Path, label: str | None, file_name: str) -> StoredSamples:
             return _read_hdf5(file, label, file_name)
     if start.startswith(b"\x93NUMPY"):
         return ias.read(path)
+    if start.startswith(b"ARROW1"):
+        return cogwheel.read(path)
     if start.startswith(b"\x1f\x8b"):
         with gzip.open(path) as unpacked:
             if not unpacked.peek(64).lstrip().startswith(b"{"):
@@ -95,7 +99,7 @@ def _read_hdf5(file: Any, label: str | None, file_name: str) -> StoredSamples:
     if "posterior" in file and "search_parameter_keys" in file:
         return bilby.read_hdf5(file)
     if hasattr(file.get("samples"), "keys"):
-        return pycbc.read(file)
+        return pycbc.read(file, file_name)
     if tables.has_masses(file):
         return tables.read(file)
     raise InputError(FOREIGN)

@@ -23,6 +23,8 @@ _SPINS = {
         for axis in "xyz"
     },
 }
+_SPINS["spin_{}x"] += ("s{}x_n",)  # cogwheel's, whose axes are turned about the orbit's
+_SPINS["spin_{}y"] += ("s{}y_n",)
 
 SPELLINGS = {
     **MASSES,
@@ -66,6 +68,11 @@ _BY_PUNCTUATION = {"chi_1": "spin_1z", "chi_2": "spin_2z", "chi1": "a_1", "chi2"
 def quantity(name: str) -> str | None:
     """The quantity that a column of this name holds, or None if gwcensus has no use for it."""
     return _BY_PUNCTUATION.get(name.lower()) or _QUANTITIES.get(squash(name))
+
+
+def accepted(*quantities: str) -> str:
+    """The names under which any of these quantities is recognised, as a phrase for a message."""
+    return "one of " + ", ".join(name for each in quantities for name in SPELLINGS[each])
 
 
 def looks_like_weights(name: str) -> bool:

@@ -14,12 +14,17 @@ POLAR_ANGLES = ("spin1_polar", "spin2_polar", "inclination")
 FLAT = {"srcmass1", "srcmass2", "comoving_volume", "spin1_a", "spin2_a"}
 FLAT_TO = 0.05
 """A ln π whose range is below this counts as flat; 2-OGC's stored values scatter by up to 0.012."""
+OGC_NAME = re.compile(r"GW\d{6}_\d{6}-PYCBC-POSTERIOR-(IMRPhenom\w+|XPHM)\.hdf")
+OGC_SAMPLED = {"srcmchirp", "q", "comoving_volume", "spin1_a", "spin2_a", *POLAR_ANGLES}
+OGC_EXCEPTION = "GW190521_030229-PYCBC-POSTERIOR-XPHM.hdf"
+"""3-OGC sampled this event under another mass prior than the rest."""
 
 
-def read(file: Any) -> StoredSamples:
+def read(file: Any, file_name: str) -> StoredSamples:
     """The samples of a PyCBC file, in which `q` is m1/m2."""
     meanings = {"mass_ratio": "inverse_mass_ratio"} | _source_frame_masses(file)
-    return StoredSamples("PyCBC", take(file["samples"], meanings), priors=_priors(file))
+    priors = _priors(file) or _ogc_priors(file, file_name)
+    return StoredSamples("PyCBC", take(file["samples"], meanings), priors=priors)
 
 
 def _source_frame_masses(file: Any) -> dict[str, str]:
@@ -44,6 +49,14 @@ def _origin(file: Any, name: str) -> str:
     """The expression from which a column was extracted, if it was renamed."""
     pairs = file.attrs.get("remapped_params", ())
     return next((as_text(old) for old, new in pairs if as_text(new) == name != as_text(old)), "")
+
+
+def _ogc_priors(file: Any, file_name: str) -> dict[str, SamplingPrior]:
+    """The priors of 3-OGC and 4-OGC, for a file that is named and was sampled as theirs are."""
+    sampled = {as_text(name) for name in file.attrs.get("variable_params", ())}
+    if not (OGC_NAME.fullmatch(file_name) and sampled >= OGC_SAMPLED) or file_name == OGC_EXCEPTION:
+        return {}
+    return release_priors("OGC's file name", "source_flat", "comoving", "isotropic")
 
 
 def _priors(file: Any) -> dict[str, SamplingPrior]:

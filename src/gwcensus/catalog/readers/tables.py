@@ -35,7 +35,8 @@ def read(table: Any) -> StoredSamples:
     has_detector = "mass_1_detector" in spelt
 
     if {"m1", "mc"} & set(map(squash, frameless)) and (has_distance or has_source or has_prior):
-        return StoredSamples("LALInference", _with_signed_spins(take(table)))
+        program = "RIFT" if {"a1x", "a1y", "a1z"} <= {*spelt.values()} else "LALInference"
+        return StoredSamples(program, _with_signed_spins(take(table)))
     if not frameless or (has_source and not has_prior):
         return StoredSamples("bilby table", take(table))
     # PyCBC's `mass1` is in either frame, so only gwpopulation's own spelling will do.
