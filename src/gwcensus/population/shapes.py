@@ -133,7 +133,8 @@ def taper(m: Value, low: Value, width: Value) -> Value:
         0.5
     """
     require(low < np.inf, width >= 0)
-    rising = 1 / (1 + np.exp(_depth(_progress(m, low, width))))
+    with np.errstate(over="ignore"):  # at the foot, 1/inf is the right value
+        rising = 1 / (1 + np.exp(_depth(_progress(m, low, width))))
     return np.where(m >= low, np.where(m >= low + width, 1, rising), 0)
 
 

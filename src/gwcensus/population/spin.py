@@ -41,10 +41,15 @@ def beta_tilt(
     return magnitudes * tilts(cos_tilt_1, cos_tilt_2, xi_spin, mu_spin, sigma_spin)
 
 
+def _both_bounded(
+    mu_chi_1: Value, var_chi_1: Value, mu_chi_2: Value, var_chi_2: Value, amax: Value
+) -> Value:
+    """Both Beta shapes of each component exceed 1, so that its density is finite at its ends."""
+    return _bounded(mu_chi_1, var_chi_1, amax) & _bounded(mu_chi_2, var_chi_2, amax)
+
+
 @model(
-    constraint=lambda mu_chi_1, var_chi_1, mu_chi_2, var_chi_2, amax: (
-        _bounded(mu_chi_1, var_chi_1, amax) & _bounded(mu_chi_2, var_chi_2, amax)
-    ),
+    constraint=_both_bounded,
     mu_chi_1=(0, 1), var_chi_1=(0.005, 0.25), mu_chi_2=(0, 1), var_chi_2=(0.005, 0.25),
     amax=1, mu_spin=1, **_TILTS,
 )  # fmt: skip
