@@ -105,7 +105,7 @@ def by_size(small, larger):
 def simulated(root):
     """The default selection's jobs, at ten times the draws."""
     found = []
-    for draws in (525_000, 5_250_000):
+    for draws in (786_432, 7_864_320):
         project = Project(root / f"draws-{draws}")
         project.run("inputs", "--config", f"selections={{o1o2: {{simulate: {{draws: {draws}}}}}}}")
         found.append(np.array([job(project, kind) for kind in SIMULATING]))

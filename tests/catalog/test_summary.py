@@ -4,11 +4,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy import stats
 
+from gwcensus.catalog import summary
 from gwcensus.catalog.event import Event
 from gwcensus.catalog.mixture import Mixture
 from gwcensus.catalog.reweight import prepare
-from gwcensus.catalog.summary import draw, summarise
+from gwcensus.catalog.summary import DRAWS, draw, fitting_density, summarise
 from gwcensus.catalog.table import read_events
 from gwcensus.cli import files
 from gwcensus.errors import InputError
@@ -40,11 +42,47 @@ def test_a_weighted_fit_finds_a_known_mixture():
     np.testing.assert_allclose(mixture.factors[right], [[1, 0], [1, 1]], atol=0.1)
 
 
-def test_draws_have_the_mixtures_moments():
+@pytest.mark.parametrize("order", [(), (1, 0)])
+def test_draws_have_the_mixtures_moments(order):
     factors = np.array([[[1.0, 0], [0, 1]], [[1, 0], [1, 1]]])
-    points = Mixture(np.array([0.25, 0.75]), np.array([[-3.0, 0], [1, 0]]), factors).draw(10_000, 1)
+    mixture = Mixture(np.array([0.25, 0.75]), np.array([[-3.0, 0], [1, 0]]), factors)
+    points = mixture.draw(2**14, 1, order)
     np.testing.assert_allclose(points.mean(axis=0), 0, atol=0.005)
     np.testing.assert_allclose(np.cov(points.T), [[4, 0.75], [0.75, 1.75]], atol=0.02)
+
+
+def test_a_gaussian_factor_multiplies_the_density():
+    factors = np.array([[[1.0, 0], [0, 2]], [[0.5, 0], [1, 1]]])
+    mixture = Mixture(np.array([0.25, 0.75]), np.array([[-3.0, 0], [1, 0]]), factors)
+    slope, precision = np.array([-1.0, 0.5]), np.array([0, 1.5])
+    axis = np.arange(-12, 12, 0.1)
+    points = np.reshape(np.meshgrid(axis, axis), (2, -1)).T
+    parts = zip(mixture.shares, mixture.means, factors @ factors.mT, strict=True)
+    product = sum(s * stats.multivariate_normal(m, c).pdf(points) for s, m, c in parts)
+    product *= np.exp(points @ slope - points**2 @ precision / 2)
+    density = np.exp(mixture.times(slope, precision).log_density(points))
+    np.testing.assert_allclose(density, product / (product.sum() * 0.1**2), atol=1e-10)
+
+
+@pytest.mark.parametrize("name", ["GW170729", "GW170608"])
+def test_focused_draws_are_unbiased_and_steady(cosmology, monkeypatch, name):
+    event = next(each for each in EVENTS if each.name == name)
+
+    def integrals(seed):
+        drawn = draw(CONFIG / "summaries" / f"{name}.json", event, cosmology, seed)
+        theta = drawn.columns
+        light = stats.norm.cdf(40, theta["mass_1"], 3) * stats.beta.pdf(theta["a_1"], 2, 6)
+        terms = drawn.weight * light
+        return [drawn.weight @ fitting_density(theta), terms.sum(), terms @ terms]
+
+    found = np.array([integrals(seed) for seed in range(8)])
+    np.testing.assert_allclose(found[:, 0], 1, atol=0.005)
+    monkeypatch.setattr(summary, "FOCUS_SHARE", 0.0)
+    monkeypatch.setattr(summary, "DRAWS", 2**18)
+    _, total, squares = integrals(1)
+    assert found[:, 1].mean() == pytest.approx(total, rel=0.02)
+    as_independent = (2**18 * squares - total**2) / DRAWS
+    assert found[:, 1].var() < as_independent / 2
 
 
 def test_a_summary_stands_in_for_its_file(binary, cosmology, tmp_path):
@@ -74,6 +112,12 @@ def test_a_summary_of_something_else_is_refused(cosmology, cells, message):
     event = replace(EVENTS[0], **cells)
     with pytest.raises(InputError, match=f"{event.name}: .*{message}.*samples=released"):
         draw(CONFIG / "summaries" / f"{event.name}.json", event, cosmology, 1)
+
+
+def test_a_forced_prior_finds_the_summary_of_that_prior(cosmology):
+    path, forced = CONFIG / "summaries/GW150914.json", {"distance_prior": "force:comoving"}
+    plain, insisted = (draw(path, replace(EVENTS[0], **c), cosmology, 1) for c in ({}, forced))
+    np.testing.assert_array_equal(plain.weight, insisted.weight)
 
 
 def test_a_summary_is_refused_in_another_cosmology(cosmology):

@@ -1,20 +1,25 @@
-"""Gaussian mixtures: a weighted fit, and evenly spread draws."""
+"""Gaussian mixtures, with a fit to weighted points and evenly spread draws."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from gwcensus.sources.samples import FloatArray
+from gwcensus.sources.sobol import sobol
 
 ITERATIONS = 200
 RIDGE = 1e-4
-"""Added to each variance, in units of the data's own, so that no component can collapse."""
+"""This share of the data's variance is added to each component's, so that none can collapse."""
 
 
 @dataclass(frozen=True)
 class Mixture:
-    """Σ_k shares[k]·N(means[k], factors[k]·factors[k]ᵀ), with lower-triangular factors."""
+    """The density Σ_k shares[k]·N(means[k], factors[k]·factors[k]ᵀ).
+
+    The factors are lower triangular.
+    """
 
     shares: FloatArray
     means: FloatArray
@@ -38,24 +43,52 @@ class Mixture:
             mixture = cls(shares, means, np.linalg.cholesky(scatter + ridge))
         return mixture
 
-    def _memberships(self, points: FloatArray) -> FloatArray:
-        """P(component | point), with a row per component."""
+    def _log_terms(self, points: FloatArray) -> FloatArray:
+        """ln(share·density) of each component (rows) at each point (columns)."""
         whitened = np.linalg.inv(self.factors) @ (points.T - self.means[:, :, None])
-        heights = self.shares / np.linalg.det(self.factors)
-        logs = np.log(heights)[:, None] - (whitened**2).sum(axis=1) / 2
+        heights = self.shares / np.linalg.det(self.factors * np.sqrt(2 * np.pi))
+        with np.errstate(divide="ignore"):  # a share may be zero
+            return np.log(heights)[:, None] - (whitened**2).sum(axis=1) / 2
+
+    def _memberships(self, points: FloatArray) -> FloatArray:
+        """The probability that each point came from each component, with a row per component."""
+        logs = self._log_terms(points)
         odds = np.exp(logs - logs.max(axis=0))
         return odds / odds.sum(axis=0)
 
-    def draw(self, count: int, seed: int) -> FloatArray:
+    def log_density(self, points: FloatArray) -> FloatArray:
+        """The logarithm of the mixture's density at each row of `points`."""
+        return np.logaddexp.reduce(self._log_terms(points)) - np.log(self.shares.sum())
+
+    def times(self, slope: FloatArray, precision: FloatArray) -> Self:
+        """This mixture times exp(Σ slope·x - precision·x²/2), normalised again."""
+        old = np.linalg.inv(self.factors @ self.factors.mT)
+        covariances = np.linalg.inv(old + np.diag(precision))
+        pull = np.einsum("kij,kj->ki", old, self.means)
+        means = np.einsum("kij,kj->ki", covariances, pull + slope)
+        logs = ((pull + slope) * means - pull * self.means).sum(axis=1)
+        logs += np.linalg.slogdet(covariances @ old).logabsdet
+        shares = self.shares * np.exp((logs - logs.max()) / 2)
+        return type(self)(shares / shares.sum(), means, np.linalg.cholesky(covariances))
+
+    def blend(self, other: Self, share: float) -> Self:
+        """The mixture of this one and another, which gets this `share`."""
+        shares = [(1 - share) * self.shares / self.shares.sum(), share * other.shares]
+        means, factors = [self.means, other.means], [self.factors, other.factors]
+        return type(self)(*map(np.concatenate, (shares, means, factors)))
+
+    def draw(self, count: int, seed: int, order: Sequence[int] = ()) -> FloatArray:
         """Rows that each follow the mixture, and together cover it more evenly than chance.
 
-        Each component takes its share of a randomly shifted Kronecker sequence, k·√prime mod 1.
+        They are scrambled Sobol points, whose first dimension chooses the component. The earlier
+        a coordinate comes in `order`, the more evenly it is covered.
         """
         from scipy.special import ndtri  # slow to import, and released samples do not need it
 
-        rng = np.random.default_rng(seed)
-        steps = np.sqrt([2, 3, 5, 7, 11, 13, 17, 19, 23, 29][: self.means.shape[1]])
-        normal = ndtri((rng.random(len(steps)) + np.outer(np.arange(count), steps)) % 1)
+        u = sobol(np.arange(count), self.means.shape[1] + 1, seed)
         edges = np.cumsum(self.shares) / self.shares.sum()
-        component = np.searchsorted(edges[:-1], (np.arange(count) + rng.random()) / count)
-        return self.means[component] + np.einsum("nij,nj->ni", self.factors[component], normal)
+        component, normal = np.searchsorted(edges[:-1], u[0]), ndtri(u[1:].T)
+        axes = np.array(order or range(self.means.shape[1]))
+        covariances = (self.factors @ self.factors.mT)[:, axes[:, None], axes]
+        factors = np.linalg.cholesky(covariances)[:, np.argsort(axes)]
+        return self.means[component] + np.einsum("nij,nj->ni", factors[component], normal)

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from gwcensus.catalog.event import PRIORS, Event
+from gwcensus.catalog.event import PRIORS, Event, prior_name
 from gwcensus.catalog.frames import chirp_mass
 from gwcensus.catalog.mixture import Mixture
 from gwcensus.catalog.reweight import prepare
@@ -23,9 +23,17 @@ from gwcensus.sources.samples import Columns, FloatArray, Samples, effective_cou
 VERSION = 1
 COMPONENTS = 10
 SAMPLES_PER_COMPONENT = 100
-DRAWS = 10_000
+DRAWS = 2**13
+ORDER = (3, 4, 2, 0, 1, 5, 6)
+"""The unbounded coordinates, from those on which populations depend most: a1, a2 and q."""
+FOCUS_SHARE = 0.875
+FOCUS_SLOPE = np.array([-4, 1.2, 2.2, -0.6, -0.6, 0, 0])
+FOCUS_PRECISION = np.array([0, 0, 0.5, 1, 1, 0, 0])
+"""Most draws are moved, by a Gaussian factor in the unbounded coordinates, to where fitted
+populations weigh an event most: light, nearly equal masses with moderate spins. Their weights
+undo this, so it changes only the Monte Carlo error."""
 EDGE = 1e-6
-"""Keeps the probit of a sample on its bound finite."""
+"""A sample on its bound is moved inside by this much, so that its probit is finite."""
 
 
 def fitting_density(theta: Columns) -> FloatArray:
@@ -72,11 +80,18 @@ def summarise(
 def draw(summary_path: Path, event: Event, cosmology: Cosmology, seed: int) -> Samples:
     """`DRAWS` weighted samples from a summary, if it stands for what the event's row asks."""
     mixture, info = _load(summary_path, event, cosmology)
-    theta = _bounded(mixture.draw(DRAWS, seed))
-    return Samples(theta, 1 / (DRAWS * fitting_density(theta)), DRAWS, info | {"summary": True})
+    focused = mixture.times(FOCUS_SLOPE, FOCUS_PRECISION)
+    points = mixture.blend(focused, FOCUS_SHARE).draw(DRAWS, seed, ORDER)
+    # The ratio of the two densities is the Gaussian factor, normalised at any one point.
+    log_ratio = (points * (FOCUS_SLOPE - points * FOCUS_PRECISION / 2)).sum(axis=1)
+    log_ratio += focused.log_density(points[:1]) - mixture.log_density(points[:1]) - log_ratio[0]
+    theta, surplus = _bounded(points), 1 - FOCUS_SHARE + FOCUS_SHARE * np.exp(log_ratio)
+    weight = 1 / (DRAWS * surplus * fitting_density(theta))
+    return Samples(theta, weight, DRAWS, info | {"summary": True})
 
 
 def _load(path: Path, event: Event, cosmology: Cosmology) -> tuple[Mixture, dict[str, Any]]:
+    """A summary's mixture and `info`. It is refused if it was fitted to another file or prior."""
     remedy = "use `--config samples=released`, or fit it with `gwcensus summarise`."
     try:
         saved = json.loads(path.read_text(encoding="utf-8-sig"))
@@ -95,7 +110,8 @@ def _load(path: Path, event: Event, cosmology: Cosmology) -> tuple[Mixture, dict
             f"{event.name}: its row has no checksum to show which file {path.name} must stand "
             "for; add its sha256, or use `--config samples=released`."
         )
-    asked = {key: getattr(event, key) for key in ("sha256", "md5", "label", *PRIORS)}
+    asked = {key: getattr(event, key) for key in ("sha256", "md5", "label")}
+    asked |= {key: prior_name(key, cell) for key in PRIORS if (cell := getattr(event, key))}
     asked |= {"version": VERSION, "cosmology": cosmology.name}
     if differences := [
         f"{key} {fitted.get(key)}, not {value}"
@@ -107,7 +123,7 @@ def _load(path: Path, event: Event, cosmology: Cosmology) -> tuple[Mixture, dict
 
 
 def _unbounded(theta: Columns) -> FloatArray:
-    """ln(detector-frame chirp mass), ln z, and the probits of q, a1, a2 and each (1 + cos t)/2."""
+    """Rows of ln(detector-frame chirp mass), ln z, and probits of q, a1, a2 and (1 + cos t)/2."""
     z, q = theta["redshift"], theta["mass_ratio"]
     tilts = [(1 + theta[name]) / 2 for name in ("cos_tilt_1", "cos_tilt_2")]
     probits = ndtri(np.clip([q, theta["a_1"], theta["a_2"], *tilts], EDGE, 1 - EDGE))
@@ -115,7 +131,7 @@ def _unbounded(theta: Columns) -> FloatArray:
 
 
 def _bounded(points: FloatArray) -> Columns:
-    """The inverse of `_unbounded`."""
+    """Source-frame θ from rows of unbounded coordinates; it is the inverse of `_unbounded`."""
     chirp, z = np.exp(points.T[:2].copy())
     q, a_1, a_2, up_1, up_2 = ndtr(points.T[2:].copy())
     return {

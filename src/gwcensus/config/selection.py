@@ -16,6 +16,8 @@ Span = tuple[str, float, float]
 
 DAYS_PER_YEAR = 365.25
 MAX_DRAWS = 10**9
+DRAWS_PER_INJECTION = 12
+"""A simulation skips the sources that would be missed: it makes one for this many `draws`."""
 
 RUNS: dict[str, Range] = {
     "O1": (1126051217, 1137254417),
@@ -178,8 +180,9 @@ class Simulation(Settings):
     )
     """Observing runs by name. By default O1 (48.6 days) and O2 (118 days), each with H1 and L1 at
     `aLIGOEarlyHighSensitivityP1200087`."""
-    draws: int = Field(525_000, ge=1000, le=MAX_DRAWS)
-    """Sources to draw. A likelihood call costs in proportion to the number found."""
+    draws: int = Field(DRAWS_PER_INJECTION * 2**16, ge=1000, le=MAX_DRAWS)
+    """Sources to draw, of which about one in 12 is found. A likelihood call costs in proportion to
+    the number found."""
     shards: int = Field(2, ge=1, le=1000)
     """Jobs that share the draws. The result does not depend on it."""
     min_snr: float = Field(8.0, ge=5)

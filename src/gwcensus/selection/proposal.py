@@ -6,6 +6,7 @@ the Monte Carlo variance and nothing else.
 """
 
 from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ BINS = 1024
 
 
 class Component(NamedTuple):
-    """A product of unnormalised densities; both spins have the same ones."""
+    """One population of the mixture: a product of unnormalised densities, alike for both spins."""
 
     share: float
     mass_1: Shape
@@ -31,23 +32,29 @@ def _bump(x: FloatArray, centre: float, width: float) -> FloatArray:
     return (1 + ((x - centre) / width) ** 2 / 5) ** -3
 
 
+def _fitted_spins(a: FloatArray) -> FloatArray:
+    """Spin magnitudes as fits find them: mostly small, but up to 0.6 if the events are few."""
+    return 1.4 * _bump(a, 0.1, 0.13) + _bump(a, 0.45, 0.2)
+
+
+# Shares that are powers of two give each component a complete set of Sobol points.
 COMPONENTS = (
     Component(  # the peak of the mass spectrum
-        share=0.46,
-        mass_1=lambda m: _bump(np.log(m), np.log(33), 0.27) / m,
+        share=0.5,
+        mass_1=lambda m: _bump(np.log(m), np.log(33), 0.22) / m,
         mass_ratio=lambda q: q**5 + 0.2 * q,
-        magnitude=lambda a: _bump(a, 0.25, 0.18),
+        magnitude=_fitted_spins,
         cos_tilt=lambda c: 1 + 0.5 * _bump(c, 1, 0.4),
     ),
     Component(  # the foot of a steep power law
-        share=0.22,
+        share=0.25,
         mass_1=lambda m: _bump(np.log(m), np.log(9.5), 0.35) / m,
         mass_ratio=lambda q: q**4 + 0.1 * q,
-        magnitude=lambda a: _bump(a, 0.25, 0.18),
+        magnitude=_fitted_spins,
         cos_tilt=lambda c: 1 + 0.5 * _bump(c, 1, 0.4),
     ),
     Component(  # the reference populations, whose VT enters every value of the likelihood
-        share=0.32,
+        share=0.25,
         mass_1=lambda m: np.minimum(m, 60) ** 2.5 / m + 400 / m,
         mass_ratio=lambda q: q + 0.2,
         magnitude=np.ones_like,
@@ -58,8 +65,9 @@ SHARES = np.array([component.share for component in COMPONENTS])
 DRAWN = ("mass_1", "mass_ratio", *SPINS)
 
 
-def proposal_quantiles(mass_range: tuple[float, float]) -> FloatArray:
-    """Edges of equally likely bins, by component and `DRAWN` coordinate.
+@cache
+def _edges(mass_range: tuple[float, float]) -> FloatArray:
+    """The edges of equally likely bins, by component and `DRAWN` coordinate.
 
     Draws are uniform within each bin, so their density is known exactly.
     """
@@ -76,16 +84,23 @@ def proposal_quantiles(mass_range: tuple[float, float]) -> FloatArray:
     )
 
 
-def proposal_density(quantiles: FloatArray, columns: Columns) -> FloatArray:
-    """The mixture's density in (m1, q, a1, a2, cos t1, cos t2), with m1 in the source frame."""
-    total = np.zeros_like(columns["mass_1"])
-    for density, component in zip(SHARES, quantiles, strict=True):
-        for name, edges in zip(DRAWN, component, strict=True):
-            density = density / (BINS * np.diff(edges)[edges[1:-1].searchsorted(columns[name])])
-        total += density
-    return total
+def propose(mass_range: tuple[float, float], uniform: Columns) -> tuple[Columns, FloatArray]:
+    """Masses and spins, and their density in (m1, q, a1, a2, cos t1, cos t2).
+
+    `uniform` has a number between 0 and 1 for each source's `component` and `DRAWN` coordinates.
+    """
+    quantiles = _edges(mass_range)
+    component = np.searchsorted(np.cumsum(SHARES[:-1]), uniform["component"])
+    columns, density = {}, SHARES[:, None]
+    for name, edges in zip(DRAWN, quantiles.swapaxes(0, 1), strict=True):
+        way, node = np.modf(uniform[name] * BINS)
+        below, above = (edges[component, node.astype(int) + step] for step in (0, 1))
+        x = columns[name] = below + way * (above - below)
+        density = density / [BINS * np.diff(each)[each[1:-1].searchsorted(x)] for each in edges]
+    return columns, density.sum(axis=0)
 
 
 def _quantiles(shape: Shape, grid: FloatArray) -> FloatArray:
+    """The edges of `BINS` equally likely bins of a density, over the range of a grid."""
     cumulative = np.append(0, np.cumsum(shape((grid[1:] + grid[:-1]) / 2) * np.diff(grid)))
     return np.interp(np.linspace(0, cumulative[-1], BINS + 1), cumulative, grid)

@@ -3,18 +3,27 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.special import chdtri, ndtri
 
-from gwcensus.config.selection import DAYS_PER_YEAR, Simulation
+from gwcensus.config.selection import DAYS_PER_YEAR, DRAWS_PER_INJECTION, Simulation
 from gwcensus.errors import InputError
 from gwcensus.seeds import derive_seed
-from gwcensus.selection.kernel import OUTPUTS, Survey, observe
-from gwcensus.selection.proposal import SHARES, proposal_density, proposal_quantiles
+from gwcensus.selection.proposal import propose
 from gwcensus.selection.snr_table import SnrTable
+from gwcensus.selection.survey import Views, horizon, optimal_snr
 from gwcensus.sources.cosmology import Cosmology
-from gwcensus.sources.samples import COORDINATES, FloatArray, Samples, joined
+from gwcensus.sources.samples import COORDINATES, Columns, FloatArray, Samples, joined
+from gwcensus.sources.sobol import sobol
 
-BLOCK = 2**17
-"""Draws held in memory at once."""
+BLOCK = 2**13
+"""The number of sources that are worked on at once."""
+DIMENSIONS = (
+    "mass_1", "a_1", "a_2", "mass_ratio", "component", "redshift",
+    "cos_tilt_1", "cos_tilt_2", "view", "along", "across",
+)  # fmt: skip
+"""What each dimension of the Sobol points decides. Those that matter most come first."""
+LIFT = 3.0
+"""Noise is drawn with the mean that it has in detections, which is about LIFT/min_snr."""
 
 
 def simulate(
@@ -27,20 +36,20 @@ def simulate(
 ) -> Samples:
     """The found injections of one shard, counted from 0, with their observed network `snr`.
 
-    Weights are V(z)·T/(M·p_draw) in Gpc³ yr with M the draws of all shards, so shards add.
+    Weights are V(z)·T/(M·p_draw) in Gpc³ yr with M the points of all shards, so shards add. The
+    count `drawn` is the larger number `draws`, which can only overstate the variance.
     """
-    survey = plan_survey(settings, table, cosmology, max_redshift)
-    key = np.uint64(derive_seed(seed, "injections"))
-    start, stop = (settings.draws * index // settings.shards for index in (shard, shard + 1))
-    out, found = np.empty((BLOCK, len(OUTPUTS))), np.empty(BLOCK, bool)
+    years = np.array([settings.runs[name].days for name in sorted(settings.runs)]) / DAYS_PER_YEAR
+    reach = float(cosmology.luminosity_distance(np.array(max_redshift)))
+    views = Views.survey(table, years, reach, settings.min_snr, derive_seed(seed, "views"))
+    key, total = derive_seed(seed, "injections"), settings.draws // DRAWS_PER_INJECTION
+    start, stop = (total * index // settings.shards for index in (shard, shard + 1))
     blocks = []
-    for first in range(start, stop, BLOCK):
-        size = min(BLOCK, stop - first)
-        observe(survey, key, first, out, found[:size])
-        blocks.append(out[:size][found[:size]])
-    values = dict(zip(OUTPUTS, np.concatenate(blocks).T, strict=True))
-    density = values["density"] * proposal_density(survey.quantiles, values)
-    weight = cosmology.spacetime_element(values["redshift"]) / (settings.draws * density)
+    for index in np.array_split(np.arange(start, stop), (stop - start) // BLOCK + 1):
+        u = sobol(index, len(DIMENSIONS), key)
+        blocks.append(_observe(u, views, settings, table, cosmology, max_redshift))
+    columns = {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
+    weight = columns.pop("weight") / total
     info = {
         "kind": "simulated",
         "drawn": settings.draws,
@@ -51,12 +60,12 @@ def simulate(
         "mass_range": list(settings.mass_range),
         "max_redshift": max_redshift,
     }
-    columns = {name: values[name] for name in (*COORDINATES, "snr")}
-    return Samples(columns, weight, stop - start, info)
+    first, last = (settings.draws * index // settings.shards for index in (shard, shard + 1))
+    return Samples(columns, weight, last - first, info)
 
 
 def merge(shards: Sequence[Samples]) -> Samples:
-    """All the shards of one simulation, given in order, as one set."""
+    """Join all the shards of one simulation, given in order, into one set."""
     info = shards[0].info
     if sum(shard.drawn for shard in shards) != info["drawn"]:
         raise ValueError("merge needs every shard of the simulation, once")
@@ -69,36 +78,35 @@ def merge(shards: Sequence[Samples]) -> Samples:
     return Samples(columns, weight, info["drawn"], info | {"found": len(weight)})
 
 
-def plan_survey(
-    settings: Simulation, table: SnrTable, cosmology: Cosmology, max_redshift: float
-) -> Survey:
-    """The tables that the compiled loop reads."""
-    years = np.array([settings.runs[name].days for name in sorted(settings.runs)]) / DAYS_PER_YEAR
-    scale = np.array([_redshift_scale(table, run, settings.min_snr) for run in range(len(years))])
-    # A run's share of the draws follows its share of the detections.
-    share = years * scale.max(axis=(1, 2)) ** 3
-    z = np.linspace(0, max_redshift, 4096).clip(1e-9)
-    return Survey(
-        **vars(table),
-        quantiles=proposal_quantiles(settings.mass_range),
-        redshift_scale=scale,
-        component_share=SHARES,
-        run_share=share / share.sum(),
-        years=years,
-        distance_per_redshift=cosmology.luminosity_distance(z) / z,
-        max_redshift=float(max_redshift),
-        min_mass=float(settings.mass_range[0]),
-        min_snr=float(settings.min_snr),
-    )
+def _observe(
+    u: FloatArray, views: Views, settings: Simulation, table: SnrTable,
+    cosmology: Cosmology, max_redshift: float,
+) -> Columns:  # fmt: skip
+    """The sources that these points of the unit cube stand for, and their `weight` V(z)·T/p_draw.
 
-
-def _redshift_scale(table: SnrTable, run: int, min_snr: float) -> FloatArray:
-    """A redshift just beyond a run's horizon for binaries without spin, by ln q and ln M.
-
-    It is the horizon over 3000 Mpc, levelling off at 2. Only the variance depends on it: a
-    smaller scale wastes fewer draws, but gives large weights to the sources that noise lifts.
+    The masses, spins, view and noise are drawn first. The redshift is then drawn only as far as
+    the source would be found, so hardly any point is wasted on a missed source.
     """
-    _, _, spins_1, spins_2, _ = table.log_snr.shape
-    log_snr = table.log_snr[table.curve[table.run == run], :, spins_1 // 2, spins_2 // 2]
-    horizon = np.sqrt(np.exp(2 * log_snr.astype(float)).sum(axis=0)) / min_snr
-    return horizon / (3000 + horizon / 2)
+    uniform = dict(zip(DIMENSIONS, u, strict=True))
+    columns, density = propose(settings.mass_range, uniform)
+    view = views.pick(uniform["view"])
+    snr = optimal_snr(table, cosmology, columns, views.power[:, view])
+
+    # The observed SNR² is (optimal + along)² + across, for unit normal noise in each detector.
+    shift, others = LIFT / settings.min_snr, views.detectors[view] - 1
+    along = ndtri(uniform["along"]) + shift
+    across = np.where(others, chdtri(others.clip(1), uniform["across"]), 0)
+    room = settings.min_snr**2 - across
+    needed = np.where(along**2 < room, np.sqrt(np.abs(room)) - along, 1e-100)
+
+    limit = horizon(snr, needed, max_redshift)
+    z = limit * np.cbrt(uniform["redshift"])
+    density *= np.exp(shift * (along - shift / 2)) * 3 * z**2 / limit**3 * views.chance[view]
+    columns |= {
+        "redshift": z,
+        "snr": np.sqrt((snr(z) + along) ** 2 + across),
+        "weight": cosmology.spacetime_element(z) * views.years[view] / density,
+    }
+    found = columns["snr"] > settings.min_snr
+    found &= columns["mass_1"] * columns["mass_ratio"] >= settings.mass_range[0]
+    return {name: columns[name][found] for name in (*COORDINATES, "snr", "weight")}

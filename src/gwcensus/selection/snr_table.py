@@ -1,5 +1,6 @@
 """The optimal SNR of aligned-spin binaries in each detector, tabulated once from lalsuite."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
@@ -18,9 +19,9 @@ WAVEFORM_END = 0.3
 SOLAR_SECONDS = 4.925490947641267e-6
 LOG_Q_STEP = 0.12
 NODES = (31, 7, 256)
-"""Along χ1z, χ2z and ln M."""
+"""The number of the table's nodes along χ1z, χ2z and ln M."""
 BINS = 256
-"""Along ln(M·f)."""
+"""The number of bins of the SNR integral, along ln(M·f)."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class SnrTable:
     """ln SNR of a face-on source overhead at 1 Mpc, by noise curve, ln q, χ1z, χ2z and ln M,
     where M is the detector-frame total mass in solar masses."""
     bounds: FloatArray
-    """First and last node of those four axes, which are evenly spaced."""
+    """The first and last node of those four axes, which are evenly spaced."""
     run: NDArray[np.int64]
     """Each detector's observing run, counted in order of name."""
     curve: NDArray[np.int64]
@@ -41,7 +42,7 @@ class SnrTable:
 
     @classmethod
     def tabulate(cls, settings: Simulation) -> Self:
-        """SNR² = 4∫|h(f)|²/S(f) df, from `low_frequency` up.
+        """Tabulate SNR² = 4∫|h(f)|²/S(f) df, from `low_frequency` up.
 
         |h|²·f^(7/3) is M^(5/3) times a smooth function of M·f, so one waveform per mass ratio and
         pair of spins serves every mass. The noise, which is not smooth, is integrated in each bin.
@@ -78,6 +79,40 @@ class SnrTable:
             np.array([curves.index(noise) for *_, noise in detectors]),
             np.array([lal.cached_detector_by_prefix[s].response for _, s, _ in detectors], float),
         )
+
+    def at(self, q: FloatArray, chi_1: FloatArray, chi_2: FloatArray) -> Callable[..., FloatArray]:
+        """A function that gives these binaries' face-on SNR at 1 Mpc, with a row per noise curve.
+
+        It takes their detector-frame total masses, and optionally the rows that they are for. The
+        table is interpolated linearly in ln SNR.
+        """
+        shape, flat = self.log_snr.shape[1:], self.log_snr.reshape(len(self.log_snr), -1)
+        corners, weights = np.zeros((1, len(q)), int), np.ones((1, len(q)), np.float32)
+        for axis, values in enumerate((np.log(q), chi_1, chi_2)):
+            node, way = self._locate(axis, values)
+            stride = np.prod(shape[axis + 1 :])
+            corners = np.vstack([corners + node * stride, corners + (node + 1) * stride])
+            weights = np.vstack([weights * (1 - way), weights * way])
+
+        def face_on(mass: FloatArray, rows: NDArray[np.intp] | slice = slice(None)) -> FloatArray:
+            node, way = self._locate(3, np.log(mass))
+            index, weight = corners[:, rows] + node, weights[:, rows]
+            below, above = (
+                np.array([sum(weight * curve[step:].take(index)) for curve in flat])
+                for step in (0, 1)
+            )
+            return np.exp(below + way * (above - below), dtype=float)
+
+        return face_on
+
+    def _locate(
+        self, axis: int, values: FloatArray
+    ) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
+        """The node below each value along one axis, and the share of the way to the next node."""
+        (low, high), last = self.bounds[axis], self.log_snr.shape[axis + 1] - 1
+        position = np.clip((values - low) / (high - low), 0, 1) * last
+        node = np.minimum(position.astype(int), last - 1)
+        return node, (position - node).astype(np.float32)
 
     def save(self, path: Path) -> None:
         write_arrays(path, vars(self))
