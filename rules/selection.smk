@@ -39,11 +39,29 @@ rule simulate_injections:
         RUN
 
 
+rule fetch_injections:
+    """Download a file of injections. On a cluster this stays on the login node."""
+    output:
+        "work/downloads/{name}.json",
+    log:
+        "logs/fetch_injections/{name}.log",
+    localrule: True
+    conda:
+        "../envs/gwcensus.yaml"
+    params:
+        stamp=jobs.stamp,
+    shell:
+        RUN
+
+
 rule gather_injections:
     """A selection's found injections, from its shards or its files."""
     input:
         cosmology="work/cosmology/table.npz",
         files=jobs.user_files("gather_injections"),
+        downloads=expand(
+            "work/downloads/{file}.json", file=jobs.needs("gather_injections", "fetch_injections")
+        ),
         shards=expand(
             "work/shards/{shard}.h5", shard=jobs.needs("gather_injections", "simulate_injections")
         ),

@@ -64,7 +64,8 @@ def _name(text: str) -> str:
     return text
 
 
-def _number(text: str, example: str) -> Decimal:
+def parse_number(text: str, example: str) -> Decimal:
+    """A number with a decimal point or comma. Otherwise a ValueError shows the `example`."""
     if not re.fullmatch(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d{1,3})?", text):
         raise ValueError(f"write a number such as {example}.")
     return Decimal(text.replace(",", "."))
@@ -73,7 +74,7 @@ def _number(text: str, example: str) -> Decimal:
 def _p_astro(text: str) -> float:
     """The probability in a cell such as 0.71, 71% or >0.99, of which the last counts as 1."""
     digits = re.sub(r"^(>=?|≥)", "", text)
-    value = _number(digits.removesuffix("%").strip(), "0.71, 71% or >0.99")
+    value = parse_number(digits.removesuffix("%").strip(), "0.71, 71% or >0.99")
     probability = float(value / 100 if text.endswith("%") else value)
     if not 0 <= probability <= 1:
         raise ValueError("it must lie between 0 and 1.")
@@ -86,7 +87,7 @@ def _p_astro(text: str) -> float:
 
 def _far(text: str) -> float:
     """The rate in a cell such as 0.3 or <1e-5. A bound is taken as the value."""
-    value = float(_number(re.sub(r"^(<=?|≤)\s*", "", text), "0.3 or <1e-5, per year"))
+    value = float(parse_number(re.sub(r"^(<=?|≤)\s*", "", text), "0.3 or <1e-5, per year"))
     if value < 0:
         raise ValueError("a false-alarm rate cannot be negative.")
     return value
@@ -103,14 +104,14 @@ def _ungrouped(text: str) -> str:
 
 
 def _size(text: str) -> int:
-    value = _number(_ungrouped(text), "232963344, in bytes")
+    value = parse_number(_ungrouped(text), "232963344, in bytes")
     if value < 0:
         raise ValueError("a size cannot be negative.")
     return int(value)
 
 
 def _gps(text: str) -> float:
-    value = _number(_ungrouped(text), "1126259462.4")
+    value = parse_number(_ungrouped(text), "1126259462.4")
     if int(value.as_tuple().exponent) > 0:
         raise ValueError("it has been rounded, as spreadsheets do. Give it to the second.")
     if not 1e8 <= value < 1e10:

@@ -20,27 +20,34 @@ def squash(name: str) -> str:
     return re.sub(r"[\W_]", "", name.casefold())
 
 
-def read_rows(
-    lines: Iterable[str], known: Collection[str], delimiters: Iterable[str] = DELIMITERS
-) -> Iterator[Row]:
-    """Yield the header, if there is one, and then each row that is neither blank nor a comment.
+def find_header(
+    lines: list[str], known: Collection[str], delimiters: Iterable[str]
+) -> tuple[int, str] | None:
+    """The index of the header among the lines, and the delimiter; None if there is no header.
 
     The header is the line that, split by some delimiter, has the most `known` column names.
     It may start with #, as numpy writes it, but a plain one wins a tie.
     """
+    wanted = {squash(name) for name in known}
+    best, found = (1, True), None
+    for delimiter in delimiters:
+        for index, line in enumerate(lines[:HEADER_WITHIN]):
+            names = {squash(cell) for cell in line.split(delimiter)}
+            if (score := (len(names & wanted), not is_comment(line))) > best:
+                best, found = score, (index, delimiter)
+    return found
+
+
+def read_rows(
+    lines: Iterable[str], known: Collection[str], delimiters: Iterable[str] = DELIMITERS
+) -> Iterator[Row]:
+    """Yield the header, if there is one, and then each row that is neither blank nor a comment."""
     lines = iter(lines)
     top = list(islice(lines, HEADER_WITHIN))
-    wanted = {squash(name) for name in known}
-    best, start, delimiter = (1, True), None, ""
-    for candidate in delimiters:
-        for index, line in enumerate(top):
-            names = {squash(cell) for cell in line.split(candidate)}
-            if (score := (len(names & wanted), not _is_comment(line))) > best:
-                best, start, delimiter = score, index, candidate
-    if start is None:
+    if not (found := find_header(top, known, delimiters)):
         return
-
-    body = ("" if _is_comment(line) else line for line in chain(top[start + 1 :], lines))
+    start, delimiter = found
+    body = ("" if is_comment(line) else line for line in chain(top[start + 1 :], lines))
     tidied = (_tidy(line, delimiter) for line in chain([top[start].lstrip("# ")], body))
     # Strict, or a quote left open would swallow the rows below it.
     reader = csv.reader(tidied, delimiter=delimiter, skipinitialspace=True, strict=True)
@@ -48,14 +55,14 @@ def read_rows(
     try:
         for row in reader:
             cells = [cell.strip() for cell in row]
-            if any(cells) and not _is_comment(cells[0]):
+            if any(cells) and not is_comment(cells[0]):
                 yield number, cells
             number = start + reader.line_num + 1
     except csv.Error as error:
         raise InputError(f"row {number} cannot be split ({error}); check its quotes.") from None
 
 
-def _is_comment(line: str) -> bool:
+def is_comment(line: str) -> bool:
     """Whether a line starts with #, other than as a spreadsheet's mark for a failed formula."""
     return bool(re.match(r"\s*#(?!N/A|(REF|VALUE|DIV/0|NUM|NULL)!|NAME\?)", line))
 

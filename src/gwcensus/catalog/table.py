@@ -1,6 +1,7 @@
 """The event table: one row per event, all checked before any job starts."""
 
 import re
+import shlex
 from collections.abc import Iterator
 from difflib import get_close_matches
 from itertools import islice
@@ -13,6 +14,9 @@ from gwcensus.catalog.repeats import repeats
 from gwcensus.errors import InputError
 
 MAX_EVENTS = 10_000
+DELIMITERS = ",;\t"
+PUBLISHED = {"shortname", "commonname", "detailurl", "jsonurl", "gpstime", "tgps", "ifar"}
+"""Columns of the tables that GWOSC and the searches publish."""
 
 
 def read_events(path: Path) -> list[Event]:
@@ -70,7 +74,9 @@ def _rows(path: Path) -> list[Row]:
     """The header and the rows of the table, each with its line number."""
     try:
         with path.open(encoding="utf-8-sig") as file:
-            rows = list(islice(read_rows(file, COLUMNS, ",;\t"), MAX_EVENTS + 2))
+            _refuse_published(file.read(1 << 14), path)
+            file.seek(0)
+            rows = list(islice(read_rows(file, COLUMNS, DELIMITERS), MAX_EVENTS + 2))
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}; check the event table's path.") from None
     except UnicodeDecodeError:
@@ -87,6 +93,16 @@ def _rows(path: Path) -> list[Row]:
     if len(rows) > MAX_EVENTS + 1:
         raise InputError(f"{path.name}: it lists more than {MAX_EVENTS:,} events; use fewer.")
     return rows
+
+
+def _refuse_published(start: str, path: Path) -> None:
+    """Refuse a catalog as it was published, given the start of its text."""
+    words = {squash(word) for word in re.findall(r"[\w.]+", start)}
+    if words & PUBLISHED and (start.lstrip().startswith(("{", "[")) or "source" not in words):
+        raise InputError(
+            "this is a published catalog, not an event table. Make one from it, and name that as "
+            f"`events`: gwcensus import {shlex.quote(str(path))} -o my_events.csv"
+        )
 
 
 def _header_problems(header: list[str]) -> Iterator[str]:

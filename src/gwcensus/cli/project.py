@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from gwcensus.cli.catalogs import start_project
 from gwcensus.errors import InputError
 from gwcensus.pipeline import layout
 from gwcensus.pipeline.imports import uncollected
@@ -55,14 +56,25 @@ def run(
 
 
 @app.command()
-def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
+def init(
+    folder: Annotated[Path, typer.Argument(metavar="DIR")],
+    catalog: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="GWTC-3, GWTC-4 or GWTC-5: start from its events, injections and default model.",
+        ),
+    ] = None,
+) -> None:
     """Write a commented configuration and event table to edit."""
     source, target = layout.ROOT / "config", folder / "config"
     names = ("config.yaml", "events.csv", "models.py", "README.md")
     if taken := [name for name in (*names, "config.yml") if (target / name).exists()]:
         raise InputError(f"{target / taken[0]} exists already; choose another folder.")
+    if catalog:
+        start_project(catalog, target)
     target.mkdir(parents=True, exist_ok=True)
-    for name in names:
+    for name in names[2:] if catalog else names:
         shutil.copyfile(source / name, target / name)
     config = target / "config.yaml"
     config.write_bytes(config.read_bytes().replace(b"samples: summary", b"samples: released"))

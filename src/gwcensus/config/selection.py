@@ -1,5 +1,6 @@
 """Settings of a selection: found injections to read, or a simulation to make them."""
 
+import re
 from dataclasses import dataclass
 from itertools import combinations
 from pathlib import Path
@@ -98,8 +99,15 @@ class Coverage:
 class InjectionSet(Settings):
     """One file of injections. A bare path stands for a block with only `file`."""
 
-    file: UserFile
+    file: UserFile | None = None
     """An HDF5 file: a plain table, or one of the LVK's O3 and O4 releases."""
+    url: str | None = None
+    """In place of `file`, its `http(s)` address. It is looked for in the `mirror` folder, and else
+    downloaded into the cache. It needs `md5` and `runs`."""
+    md5: str | None = None
+    """The checksum of the file at `url`."""
+    size: int | None = Field(None, gt=0)
+    """Its size in bytes, which a run states before it downloads anything."""
     far_threshold: float | None = Field(None, gt=0)
     """An injection is found if any search gives it a false-alarm rate below this, per year.
     For LVK files it is 1 if this and `p_astro_threshold` are both left out. A plain table needs
@@ -121,6 +129,31 @@ class InjectionSet(Settings):
     """The highest redshift that was drawn. A population that reaches past it is refused."""
     days: float | None = Field(None, gt=0)
     """Live time in days. It gives the glitch rate, and has no effect on VT."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _file_is_local(cls, value: Any) -> Any:
+        if isinstance(value, dict) and re.match(r"https?://", str(value.get("file"))):
+            raise ValueError("an address goes under 'url', in a block with 'md5' and 'runs'.")
+        return value
+
+    @model_validator(mode="after")
+    def _one_place(self) -> Self:
+        if (self.file is None) == (self.url is None):
+            raise ValueError("give exactly one of 'file' and 'url'.")
+        if self.file and (self.md5 or self.size):
+            raise ValueError("'md5' and 'size' describe a 'url'; remove them beside 'file'.")
+        if self.url and not re.fullmatch(r"https?://[^/@\s]+/\S*[^/\s]", self.url):
+            raise ValueError(
+                "'url' must start with http:// or https://, end in a file name, and hold no "
+                "password, since results and archives repeat it."
+            )
+        if self.url and not (self.runs and re.fullmatch(r"[0-9a-f]{32}", self.md5 or "")):
+            raise ValueError(
+                "a 'url' needs 'md5', 32 hexadecimal digits, and 'runs', against which the events "
+                "are checked before the download."
+            )
+        return self
 
     def coverage(self) -> Coverage:
         """What these settings say that the file covers."""

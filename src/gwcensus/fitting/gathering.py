@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import cloudpickle
 from pydantic import ValidationError
 
+from gwcensus.catalog.injection_files import with_local_files
 from gwcensus.config.analysis import NOT_RECORDED, AnalysisSettings
 from gwcensus.config.base import Name, Settings, UserFile
 from gwcensus.config.messages import explain
@@ -120,7 +121,7 @@ def _found_injections(
     if isinstance(selection, Injections):
         return selection.samples(cosmology)
     if not selection.simulate:
-        return read_injections(selection, cosmology)
+        return read_injections(with_local_files(selection, settings.mirror), cosmology)
     from gwcensus.selection.simulation import merge, simulate  # few analyses need their imports
     from gwcensus.selection.snr_table import SnrTable
 

@@ -31,6 +31,7 @@ OUTPUTS = {
     "prepare_events": ["work/batches/{name}.json"],
     "tabulate_snr": ["work/snr/{name}.npz"],
     "simulate_injections": ["work/shards/{name}.h5"],
+    "fetch_injections": ["work/downloads/{name}.json"],
     "gather_injections": ["work/selections/{name}.h5"],
     "sample_population": ["work/posteriors/{name}.npz"],
     "update_events": ["results/{name}/summary.json", "results/{name}"],
@@ -216,6 +217,12 @@ class Planner:
                 )
                 for i in range(selection.simulate.shards)
             ]
+        for each in selection.injections or ():
+            if (
+                each.url
+            ):  # named by its content, so that selections which share a file fetch it once
+                file = self.dump(each, "url", "md5", "size")
+                needs.append(self.add("fetch_injections", seal(file)[:12], file, []))
         self.add("gather_injections", name, settings, needs)
 
     def add_results(self, events: list[Event]) -> None:
@@ -276,6 +283,7 @@ class Planner:
         self.plan.surroundings = {
             "files": self._places,
             "mirrors": self._mirrors,
+            "mirror": self.config.mirror and str(self.config.mirror),
             "checkpoint_seconds": self.config.checkpoint_seconds,
             "keep_downloads": self.config.keep_downloads,
             "conda": self.conda,

@@ -43,6 +43,9 @@ def file_coverage(selection: Selection, cosmology_name: str = "Planck15") -> Cov
     parts = []
     problems: list[str] = []
     for settings in selection.injections:
+        if not settings.file:  # it has yet to be downloaded
+            parts.append((settings, settings.coverage()))
+            continue
         try:
             with _opened(settings) as layout:
                 parts.append((settings, probe(layout, settings, cosmology_name)))
@@ -54,8 +57,9 @@ def file_coverage(selection: Selection, cosmology_name: str = "Planck15") -> Cov
             problems.append(f"{first.file}: listed twice, so it would count twice; list it once.")
         elif shared := [this[0] for this in these if any(overlap(this, that) for that in those)]:
             problems.append(
-                f"{first.file} and {second.file} both cover {', '.join(shared)}, which would "
-                "count twice; drop one, or give each its own 'runs'."
+                f"{first.file or first.url} and {second.file or second.url} both cover "
+                f"{', '.join(shared)}, which would count twice; drop one, or give each its own "
+                "'runs'."
             )
     if problems:
         raise InputError(*problems)
@@ -104,7 +108,8 @@ def gather(sets: list[Samples], coverage: Coverage) -> Samples:
 @contextmanager
 def _opened(settings: InjectionSet) -> Iterator[Layout]:
     """Open a file of injections, and report any failure to read it as an InputError."""
-    path = settings.file
+    if (path := settings.file) is None:
+        raise InputError(f"{settings.url}: it has not been downloaded; name its file instead.")
     try:
         path.open("rb").close()  # HDF5 does not say why it cannot open a file
         with open_hdf5(path) as file:

@@ -1,0 +1,1 @@
+"""Published catalogs, and the event tables that `gwcensus import` makes of them."""
