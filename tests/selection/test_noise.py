@@ -19,6 +19,25 @@ def test_psd_and_asd_files_match_the_curve_they_were_written_from(tmp_path):
         np.testing.assert_allclose(inverse_psd(detector, 20), expected, rtol=1e-3)
 
 
+def test_arrays_and_repeated_frequencies_give_the_same_curve(tmp_path):
+    f = np.geomspace(10, 2000, 3000)
+    table = np.c_[f, 1e-46 * (1 + (50 / f) ** 4)]
+    np.savetxt(tmp_path / "plain", table)
+    np.savetxt(tmp_path / "rounded", table, fmt=["%.1f", "%.8e"])
+    np.save(tmp_path / "columns.npy", np.repeat(table, 2, axis=0))
+    np.save(tmp_path / "rows.npy", table.T)
+    expected = inverse_psd(Detector(psd=tmp_path / "plain"), 20)
+    for name, rtol in ("columns.npy", 1e-12), ("rows.npy", 1e-12), ("rounded", 0.02):
+        np.testing.assert_allclose(inverse_psd(Detector(psd=tmp_path / name), 20), expected, rtol)
+
+
+@pytest.mark.parametrize("array", [np.ones(2), np.ones((5, 3)), np.array([[{}, {}]])])
+def test_other_arrays_are_refused(tmp_path, array):
+    np.save(tmp_path / "a.npy", array)
+    with pytest.raises(InputError, match="two columns"):
+        inverse_psd(Detector(psd=tmp_path / "a.npy"), 20)
+
+
 def test_padding_means_no_sensitivity(tmp_path):
     (tmp_path / "psd").write_text("0 0\n30 0\n40 1e-46\n50 1e-46\n60 inf\n70 inf\n")
     expected = np.where((FREQUENCIES >= 40) & (FREQUENCIES <= 50), 1e46, 0)

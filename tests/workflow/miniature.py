@@ -161,7 +161,7 @@ class Project:
         return (self.folder / f"logs/{job}.log").read_text()
 
 
-KINDS = OUTPUTS.keys() - {"analyse_mocks", "score_calibration"}
+KINDS = OUTPUTS.keys() - {"fetch_injections", "analyse_mocks", "score_calibration"}
 
 
 def dry_jobs(output):

@@ -168,9 +168,9 @@ class Detector(Settings):
     curve: str | None = None
     """A LALSimulation noise curve, without the `SimNoisePSD` that starts its name."""
     psd: UserFile | None = None
-    """A text file of two columns: frequency in Hz and power spectral density in 1/Hz."""
+    """A text or .npy file of two columns: frequency in Hz and power spectral density in 1/Hz."""
     asd: UserFile | None = None
-    """A text file of two columns: frequency in Hz and amplitude spectral density in 1/√Hz."""
+    """The same, with the amplitude spectral density in 1/√Hz."""
 
     @model_validator(mode="before")
     @classmethod

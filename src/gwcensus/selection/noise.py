@@ -62,20 +62,34 @@ def _from_lal(name: str, low_frequency: float) -> FloatArray:
     return series.data.data
 
 
+def _columns(path: Path) -> FloatArray:
+    """The columns of a text file, or of a .npy array, which may also hold them as two rows."""
+    content = path.read_bytes()
+    if content.startswith(b"\x93NUMPY"):
+        array = np.load(path, allow_pickle=False).astype(float, casting="same_kind")
+        if array.ndim != 2:
+            raise ValueError("not a table")
+        return array.T if array.shape[1] == 2 else array
+    lines = content.decode("utf-8-sig").replace(",", " ").splitlines()
+    with warnings.catch_warnings(action="ignore"):  # of an empty file, which is refused later
+        return np.loadtxt(lines, ndmin=2, unpack=True)
+
+
 def _from_file(path: Path, kind: str) -> FloatArray:
-    """A text file's PSD or ASD on `FREQUENCIES`. It is infinite where it was not measured."""
+    """A file's PSD or ASD on `FREQUENCIES`. It is infinite where it was not measured.
+
+    A frequency may repeat, as where it was rounded for printing; the curve has a step there.
+    """
     try:
-        lines = path.read_text(encoding="utf-8-sig").replace(",", " ").splitlines()
-        with warnings.catch_warnings(action="ignore"):  # of an empty file, which is refused below
-            frequency, value = np.loadtxt(lines, ndmin=2, unpack=True)
+        frequency, value = _columns(path)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}; correct the path given as '{kind}'.") from None
-    except ValueError:
+    except (ValueError, TypeError, EOFError):
         raise InputError(
             f"{path}: not a noise curve. It needs two columns of numbers, frequency and "
-            f"{kind.upper()}, and a '#' before any other line."
+            f"{kind.upper()}, as a .npy array or as text with a '#' before any other line."
         ) from None
-    if not ((np.diff(frequency) > 0).all() and (value >= 0).all() and value.any()):
+    if not ((np.diff(frequency) >= 0).all() and (value >= 0).all() and value.any()):
         raise InputError(
             f"{path}: frequencies must increase and the noise must be positive, with no NaN; "
             "correct the file."
