@@ -69,6 +69,7 @@ rule gather_injections:
         "work/selections/{name}.h5",
     log:
         "logs/gather_injections/{name}.log",
+    priority: 1  # it cannot be divided, so the batches of events fill the cores around it
     conda:
         "../envs/gwcensus.yaml"
     resources:

@@ -70,6 +70,17 @@ def test_one_run_mends_everything(project, finished):
         assert (project.folder / name).read_bytes() == (finished.folder / name).read_bytes()
 
 
+def test_a_damaged_table_in_the_cache_is_not_used(project, finished, tmp_path, monkeypatch):
+    monkeypatch.setenv("GWCENSUS_CACHE", str(tmp_path / "cache"))
+    table = "work/cosmology/table.npz"
+    for _ in range(2):
+        (project.folder / table).unlink()
+        project.run(table)
+        assert (project.folder / table).read_bytes() == (finished.folder / table).read_bytes()
+        [shared] = tmp_path.glob("cache/cosmologies/*")
+        alter(shared)
+
+
 def test_a_wrong_remembered_checksum_is_not_believed(project):
     project.run("inputs")
     alter(project.folder / "work/checksums.json")

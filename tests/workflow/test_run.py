@@ -8,6 +8,8 @@ from workflow.miniature import BIN, Project, call, dry_jobs
 
 import gwcensus
 from gwcensus.config.project import load_config
+from gwcensus.config.sampler import Sampler
+from gwcensus.fitting.sampling import sample_posterior
 from gwcensus.pipeline import layout
 
 
@@ -39,6 +41,31 @@ def test_the_target_inputs_suffices_for_the_likelihood(project, finished):
     assert after.p_astro["GW3"] < before.p_astro["GW3"]
     with pytest.raises(gwcensus.InputError, match="no finished analysis 'both'"):
         gwcensus.Result.load(project.folder, "both")
+
+
+def test_a_refit_is_the_library_s_fit_without_the_event(project):
+    with project.config() as config:
+        config["analyses"]["both"]["refit"] = ["GW3"]
+    project.run("--cores", "1", "work/posteriors/both.GW3.npz")
+    likelihood = gwcensus.Analysis.load(project.folder, "both").likelihood.without("GW3")
+    expected = sample_posterior(likelihood, Sampler(**config["analyses"]["both"]["sampler"]), 1)
+    assert project.posterior("both.GW3")["values"] == expected.values.tolist()
+
+
+def test_the_folder_of_an_earlier_release_keeps_nothing_stale(project):
+    """That release named its kinds of job otherwise, and had files of its own for each event."""
+    work, logs = project.folder / "work", project.folder / "logs"
+    (logs / "sample").unlink()
+    for folder in (work / "stamps", work / "receipts", logs):
+        (folder / "sample_population").rename(folder / "sample")
+        (folder / "update_events").rename(folder / "update")
+    (work / "events/GW1.h5").touch()
+    results = project.results()
+    project.run("inputs")
+    [kept] = (project.folder / "outdated").iterdir()
+    assert Project(kept).results() == results and not project.results()
+    assert (kept / "logs/sample/both.log").exists() and not list(logs.glob("sample/*"))
+    assert not [*work.glob("*/update"), *work.glob("events/*.h5")]
 
 
 def test_assumptions_that_bite_are_noted(project):

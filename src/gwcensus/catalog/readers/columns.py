@@ -36,13 +36,13 @@ def read_columns(table: Any, names: Collection[str]) -> Columns:
     columns = {}
     for name in names:
         try:
-            if len(shape := np.shape(table[name])) != 1:
+            if len(shape := np.shape(column := table[name])) != 1:
                 raise InputError(
                     f"{name} has the shape {shape}; extract one list of posterior samples."
                 )
             check_count(shape[0])
             # A masked entry is a missing value, whatever number lies under the mask.
-            columns[name] = np.ma.array(table[name], dtype=np.float64, copy=True).filled(np.nan)
+            columns[name] = np.ma.array(column, dtype=np.float64, copy=True).filled(np.nan)
         except (TypeError, ValueError):
             raise InputError(f"{name} holds something other than numbers; repair it.") from None
     if len({len(values) for values in columns.values()}) > 1:

@@ -25,6 +25,10 @@ RUN_MPI = (
     "</dev/null"  # the launcher would use up the standard input of whatever called the workflow
 )
 
+MOST_FILES = 100
+"""Of a job's user files, Snakemake is shown no more than these, because it measures every input of
+every waiting job whenever it schedules. The stamp watches them all."""
+
 InputFunction = Callable[[Any], list[str]]
 
 
@@ -74,7 +78,7 @@ class Jobs:
             with_files(stamp.settings, entries.append)
             places = {self._plan.surroundings["files"][entry_key(each)] for each in entries}
             # Snakemake would take braces for a wildcard. The stamp watches such a file anyway.
-            return sorted(place for place in places if "{" not in place)
+            return sorted(place for place in places if "{" not in place)[:MOST_FILES]
 
         return paths
 

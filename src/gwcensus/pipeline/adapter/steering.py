@@ -53,6 +53,7 @@ class Steering:
         if self._workflow.is_main_process:
             self._plan.surroundings["slurm"] = bool(executor and executor.name == "slurm")
             dag.update_needrun = decide
+            _lift_default_rate_limit(self._workflow)
         self._build_dag()
         if self._begun and executor:
             ask_servers = not self._workflow.dryrun
@@ -104,6 +105,14 @@ class Steering:
         if executes:
             takeover.begin(folder, plan, self._current, forced)
             workflow.iocache.deactivate()  # it lists results that have just been moved away
+
+
+def _lift_default_rate_limit(workflow: Any) -> None:
+    """On one machine, drop the limit of 100 jobs a second. Its timers only take time from jobs."""
+    executor, settings = workflow.executor_plugin, workflow.scheduling_settings
+    limit = executor and executor.name == "local" and settings.max_jobs_per_timespan
+    if limit and (limit.max_jobs, limit.timespan) == (100, 1):
+        settings.max_jobs_per_timespan = None
 
 
 @contextmanager
