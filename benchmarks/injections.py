@@ -4,7 +4,8 @@
 
 All use H1 and L1 from 20 Hz and aligned spins. gwcensus is timed for its whole job: drawing,
 SNR, noise and weights. The others are timed for the optimal SNR alone. Tables and compilation are
-left out for all. gwcensus's count includes draws that end early, being too light or too distant.
+left out for all. The count is of `draws`: a well-aimed simulation finds about one in 12, and
+gwcensus works out only that one. The rate of found injections is therefore printed too.
 """
 
 import argparse
@@ -32,7 +33,7 @@ def best_rate(work, count, repeats=3):
 
 
 def time_gwcensus():
-    """The rate, and sources for the others: the found injections, at random angles."""
+    """The rate, the share found, and for the others those injections, at random angles."""
     from gwcensus.config.selection import Simulation
     from gwcensus.selection.simulation import simulate
     from gwcensus.selection.snr_table import SnrTable
@@ -57,7 +58,7 @@ def time_gwcensus():
         "dec": np.arcsin(random.uniform(-1, 1, len(z))),
         "psi": random.uniform(0, np.pi, len(z)),
     }
-    return best_rate(work, DRAWS), sources
+    return best_rate(work, DRAWS), len(z) / DRAWS, sources
 
 
 def time_lalsimulation(sources, count=2000):
@@ -133,11 +134,11 @@ def main():
         time_gwsnr(Path.cwd())
         return
 
-    ours, sources = time_gwcensus()
+    ours, share, sources = time_gwcensus()
     others = [("lalsimulation loop", time_lalsimulation(sources), 100)]
     if arguments.peers:
         others.append(("gwsnr", ask_peer(arguments.peers, sources), 2))
-    print(f"{'gwcensus':<20}{ours:>12,.0f} injections/s")
+    print(f"{'gwcensus':<20}{ours:>12,.0f} injections/s   found {ours * share:,.0f}/s")
     for name, rate, target in others:
         print(f"{name:<20}{rate:>12,.0f} injections/s   ratio {ours / rate:.1f} (target {target})")
 

@@ -1,7 +1,7 @@
 """Scrambled Sobol points: each is uniform, and together they fill a cube far better than chance.
 
-scipy.stats.qmc makes the same points, but importing it would double the time of a workflow's many
-short jobs, and it can reach a later part of the sequence only by stepping through the earlier one.
+scipy.stats.qmc makes the same points, but importing it takes longer than the jobs that need them,
+and it can reach a later part of the sequence only by stepping through the earlier one.
 """
 
 import numpy as np

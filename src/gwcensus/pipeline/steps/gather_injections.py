@@ -12,7 +12,7 @@ from gwcensus.sources.samples import Samples
 def run(job: Job) -> None:
     selection = Selection.model_validate(job.located(job.settings["selection"]))
     if selection.simulate:
-        from gwcensus.selection.simulation import merge  # it imports numba
+        from gwcensus.selection.simulation import merge  # it imports scipy
 
         shards = (f"{job.stamp.name}.{i}" for i in range(selection.simulate.shards))
         found = merge([Samples.load(job.input("simulate_injections", name)) for name in shards])
