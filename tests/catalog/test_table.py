@@ -147,7 +147,7 @@ def test_reading_the_table_imports_no_heavy_library():
 
 def test_each_search_keeps_its_own_figures(read):
     header = "name,catalog,p_astro,source,Search,FAR,size,P astro GstLAL,far_gstlal,far PyCBC-broad"
-    text = f'{header}\nGW1,O3,0.7,{A},gstlal,<1e-5,"232,963,344",70%,0.4,<1e-5\nGW2,O3,1,{B}\n'
+    text = f'{header}\nGW1,O3,0.7,{A},gstlal,<1e-5,"232,963,344",70%,0.4,<1e-5\nGW2,O3,1,{B},,,,–\n'
     first, second = read(text)
     assert (first.search, first.far, first.size) == ("gstlal", 1e-5, 232963344)
     assert first.searches == (("gstlal", 0.7, 0.4), ("pycbc", None, 1e-5))

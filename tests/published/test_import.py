@@ -104,7 +104,7 @@ def test_a_newer_version_replaces_what_describes_the_older(service, command):
     event = events()["GW230901_000000"]
     assert event.searches == (("pycbc", 0.8, 0.2),)
     assert (event.sha256, event.md5) == (None, md5(b"GWTC-4.1GW230901_000001"))
-    assert "p_astro >0.99 → 0.8; search gstlal → pycbc; far 1e-05 → 0.2" in said
+    assert "p_astro >0.99 -> 0.8; search gstlal -> pycbc; far 1e-05 -> 0.2" in said
     assert "GW230902_000000" in events()
     text = TABLE.read_text()
     assert (text[0], text.count('"odd; ""really"""'), "# my comment\n" in text) == (
@@ -120,6 +120,7 @@ def test_the_users_edits_survive(service, command):
     command("import", "GWTC-4")
     edit("C00:NRSur7dq4,", "C00:Mine,")
     edit(",0.6,gstlal", ",0.55,gstlal")
+    edit(",imported", ",Imported")
     edit("\nGW150914", "\n#GW150914")
     for _ in range(2):
         said = command("import", "GWTC-4")

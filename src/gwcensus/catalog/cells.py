@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from gwcensus.catalog.event import (
+    CORE,
     FORCE,
     PRIORS,
     Event,
@@ -17,6 +18,8 @@ from gwcensus.catalog.event import (
 )
 
 MAX_NAME_BYTES = 100
+NO_FIGURE = ("-", "--", "–", "—", "...", "…", "n/a")
+"""How papers' tables mark a search that did not find an event."""
 
 
 def parse_row(cells: dict[str, str], number: int) -> tuple[Event, list[str]]:
@@ -25,7 +28,7 @@ def parse_row(cells: dict[str, str], number: int) -> tuple[Event, list[str]]:
     searches: dict[str, dict[str, float]] = {}
     faults = []
     for column, text in cells.items():
-        if not text:
+        if not text or (column not in CORE and text.casefold() in NO_FIGURE):
             if column in ("name", "catalog", "source"):
                 faults.append(f"{column} is blank; fill it in.")
             continue

@@ -45,12 +45,18 @@ class Entry:
     def __post_init__(self) -> None:
         for text in self.name, self.catalog:  # these become cells, and names of files
             if not re.fullmatch(r"\w[\w.+ -]*", text):
-                raise ValueError(f"'{shown(text)}' cannot be the name of an event or a catalog.")
+                raise ValueError(f"{text!r} cannot be the name of an event or a catalog.")
 
 
 def figure(column: str, value: Any) -> float | None:
     """A catalog's number, or None if it is blank. A ValueError names the column."""
-    if (text := "" if value is None else str(value).strip()) in ("", "-", "--", "NA", "null"):
+    if (text := "" if value is None else str(value).strip().replace("−", "-")) in (
+        "",
+        "-",
+        "--",
+        "NA",
+        "null",
+    ):
         return None
     try:
         if column in ("gps", "far", "p_astro"):

@@ -201,5 +201,5 @@ def _note(before: Line, after: Line, changes: Changes) -> None:
     if after.active and not before.active:
         changes.added.append(after["name"])
     elif before.cells and columns:
-        steps = (f"{c} {before[c] or 'blank'} → {after[c] or 'blank'}" for c in columns)
+        steps = (f"{c} {before[c] or 'blank'} -> {after[c] or 'blank'}" for c in columns)
         changes.changed.append(f"{after['name']}: {'; '.join(steps)}")

@@ -89,7 +89,7 @@ def _from_table(text: str, file_name: str) -> list[Entry]:
     _, header = next(rows, (0, []))
     columns = {*map(squash, header)}
     has = {key for key, names in search_tables.COLUMNS.items() if columns & {*map(squash, names)}}
-    is_gwosc = bool(columns & {"commonname", "shortname"}) and "version" in columns
+    is_gwosc = bool(columns & {"catalog", "catalogshortname"}) and "version" in columns
     if not is_gwosc and not (has > {"name", "gps"}):
         raise InputError(FOREIGN)
     if "source" in columns:

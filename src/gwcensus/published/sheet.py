@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
-from gwcensus.catalog.delimited import find_header, is_comment, read_rows
+from gwcensus.catalog.delimited import find_header, is_comment, read_rows, squash
 from gwcensus.catalog.event import COLUMNS
 from gwcensus.catalog.table import DELIMITERS, column_name
 from gwcensus.errors import InputError
@@ -65,7 +65,7 @@ class Sheet:
         header = rows.pop(min(rows)) if rows else []
         header += [""] * (max(map(len, rows.values()), default=0) - len(header))
         for index, cell in enumerate(header):
-            column = column_name(cell) or cell
+            column = "imported" if squash(cell) == "imported" else column_name(cell) or cell
             self.header[f"{column} {index}" if column in self.header else column] = cell
         found = find_header(lines, COLUMNS, DELIMITERS)
         if not found or not {"name", "source"} <= self.header.keys():
