@@ -42,7 +42,7 @@ def read_columns(table: Any, names: Collection[str]) -> Columns:
                 )
             check_count(shape[0])
             # A masked entry is a missing value, whatever number lies under the mask.
-            columns[name] = np.ma.array(column, dtype=np.float64, copy=True).filled(np.nan)
+            columns[name] = np.ma.array(column[:], dtype=np.float64, copy=True).filled(np.nan)
         except (TypeError, ValueError):
             raise InputError(f"{name} holds something other than numbers; repair it.") from None
     if len({len(values) for values in columns.values()}) > 1:
