@@ -270,7 +270,7 @@ def source(tmp_path, monkeypatch):
     [
         ("samplers/walk.py", BOTH | FIRST),
         ("catalog/reweight.py", BOTH | FIRST | EVENTS),
-        ("report/templates/style.css", {"write_report/all"}),
+        ("report/templates/style.css", SHOWN),  # both import Result, which can show itself
         ("cli/project.py", set()),
     ],
 )
