@@ -129,7 +129,9 @@ def _write_popsummary(file: Any, findings: Findings, about: dict[str, Any]) -> N
         grid = group.create_group(f"rates_on_grids/{name}")
         grid["positions"] = positions[None]
         grid["rates"] = (findings.samples["rate"][: len(values), None] * values).astype(np.float32)
-        grid.attrs.update(parameters=[name], hyperparameter_sample_idx_map=np.arange(len(values)))
+        # An attribute cannot hold over 8,000 indices, and a curve for every sample needs none.
+        rows = "None" if len(values) == len(findings.samples["rate"]) else np.arange(len(values))
+        grid.attrs.update(parameters=[name], hyperparameter_sample_idx_map=rows)
 
 
 def _write_diagnostics(group: Any, findings: Findings, posterior: Posterior) -> None:
