@@ -70,11 +70,11 @@ def test_4ogc_is_known_by_its_name_and_parameters(real_data, cosmology, tmp_path
 
 def test_the_ias_feather_release_is_not_weighted_twice(real_data, cosmology, tmp_path):
     (real,) = (real_data / "formats").glob("*.feather")
-    with pytest.raises(InputError, match=r"spin_prior is unknown.*flat_chi_eff_precessing"):
-        inspect(real, cosmology)
-    (path := tmp_path / "IASPriorComovingVT" / "a.feather").parent.mkdir()
+    assert inspect(real, cosmology)["distance_prior"] == "source_frame"
+    (path := tmp_path / "LVCPrior" / real.name).parent.mkdir()
     path.symlink_to(real)
-    assert inspect(path, cosmology)["distance_prior"] == "source_frame"
+    with pytest.raises(InputError, match=r"spin_prior is unknown.*flat_chi_eff_precessing"):
+        inspect(path, cosmology)
     stored = read_posterior(path).columns
     assert "weights" not in stored
     # The group's own table gives 68 (+28, -18) for this prior, and 58 for the Euclidean one.

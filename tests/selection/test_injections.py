@@ -430,3 +430,11 @@ def test_a_search_that_a_file_lacks_is_unknown_there(tmp_path, read):
     plain = {"file": write_plain(tmp_path / "a.h5", campaign(runs=["O1"])), "runs": "O1"}
     found = read([plain, write_o4(tmp_path / "b.h5", campaign(runs=["O3a"]))])
     assert np.isnan(found.columns["far_a"]).sum() == found.info["sets"][0]["found"]
+
+
+def test_a_plain_table_is_cut_by_its_own_column(tmp_path, read):
+    c = campaign(runs=["O3a"])
+    far = c["far_a"][is_found(c)]
+    path = edit(write_plain(tmp_path / "a.h5", c), {"far_a": far, "far_threshold": 1.0})
+    assert "far_threshold" not in read(path).info["sets"][0]
+    assert len(read({"file": path, "far_threshold": 0.1})) == (far < 0.1).sum()

@@ -109,6 +109,11 @@ class PlainTable(Layout):
     def __len__(self) -> int:
         return self.table[self._require("mass_1")].size
 
+    def significance(self, rows: Rows) -> Columns:
+        """Notes, such as a single number named far_threshold, are not among these."""
+        numeric = (name for name in self.names if self.table[name].dtype.kind in "iuf")
+        return by_search([name for name in numeric if self.table[name].shape == (len(self),)], rows)
+
     def sources(self, rows: Rows) -> tuple[Columns, FloatArray]:
         for name in "weight", "weights", "mixture_weight":
             if name in self.names and (rows(name) != 1).any():

@@ -36,18 +36,20 @@ def read(path: Path) -> StoredSamples:
 
 
 def folder_priors(place: str) -> dict[str, SamplingPrior]:
-    """The priors of the cogwheel class after which a file's folder is named, if it is.
+    """The priors of the cogwheel class in the name of a file or its folders, if there is just one.
 
     The IAS release is laid out as <class>/<file>, and a run as <class>/<event>/<run>/<file>.
     """
-    for folder in PurePosixPath(place).parents[:3]:
-        if match := _PRIOR_CLASS.fullmatch(folder.name):
-            aligned, group, comoving = match.groups()
-            spin = "flat_chi_eff" if aligned else "flat_chi_eff_precessing"
-            return release_priors(
-                f"the folder's name, {folder.name}",
-                "detector_flat",
-                "source_frame" if comoving else "euclidean",
-                spin if group == "IAS" else "isotropic",
-            )
-    return {}
+    path = PurePosixPath(place)
+    words = {*path.stem.split("_"), *(folder.name for folder in path.parents[:3])}
+    matches = [match for word in words if (match := _PRIOR_CLASS.fullmatch(word))]
+    if len(matches) != 1:
+        return {}
+    aligned, group, comoving = matches[0].groups()
+    spin = "flat_chi_eff" if aligned else "flat_chi_eff_precessing"
+    return release_priors(
+        f"{matches[0][0]} in the file's path",
+        "detector_flat",
+        "source_frame" if comoving else "euclidean",
+        spin if group == "IAS" else "isotropic",
+    )
