@@ -40,9 +40,9 @@ def test_shares_are_each_samples_part_of_its_sum(prior, sums):
 def test_compressed_sums_weight_the_terms_and_their_squares_by_one_factor(prior, sums):
     rng = np.random.default_rng(2)
     counts = [48, 1, 0, 17, 130, 16, 5000]
-    rows = [rng.choice(len(s), n, replace=False) for s, n in zip(sums.sets, counts, strict=True)]
+    rows = [np.sort(rng.permutation(len(s))[:n]) for s, n in zip(sums.sets, counts, strict=True)]
     factors = [rng.uniform(0, 90, n) for n in counts]
-    small = sums.compressed(rows, factors)
+    small = sums.compressed(dict(enumerate(zip(rows, factors, strict=True))))
     twice = small.compressed([np.arange(n) for n in counts], [np.full(n, 2.0) for n in counts])
     for row in points(prior, 4):
         chosen = zip(terms(prior, sums, row), rows, factors, strict=True)

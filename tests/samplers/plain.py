@@ -19,7 +19,7 @@ class UnitCube:
     def draw(self, count, rng):
         return rng.random((count, len(self.names)))
 
-    def share_kept(self, rng):
+    def share_kept(self, rng, draws):
         return 1.0
 
 

@@ -8,7 +8,7 @@ from gwcensus.samplers.nested import evidence_error
 @pytest.mark.parametrize("slope", [0.01, 1])
 def test_the_evidence_has_an_error_when_the_data_say_little(slope):
     """Here the running variance of dynesty 3.1 is negative."""
-    posterior = run(Plain(lambda u: slope * u[:, 0], 2), nlive=50, walks=6)
+    posterior = run(Plain(lambda u: slope * u[:, 0], 2), method="nested", nlive=50, walks=6)
     assert 0 < posterior.log_evidence_error < 0.06
     exact = np.log(np.expm1(slope) / slope)
     assert abs(posterior.log_evidence - exact) < 3 * posterior.log_evidence_error
@@ -27,7 +27,7 @@ def test_the_evidence_error_is_the_scatter_over_random_shrinkages():
 
 
 def test_a_plain_function_is_sampled():
-    posterior = run(Plain(lambda u: gaussian(u, 0.4, 0.05), 2), nlive=100, walks=8)
+    posterior = run(Plain(lambda u: gaussian(u, 0.4, 0.05), 2), method="nested", nlive=100, walks=8)
     assert abs(posterior.log_evidence) < 3 * posterior.log_evidence_error < 0.7
     assert posterior.values.mean(axis=0) == pytest.approx(0.4, abs=0.01)
     assert posterior.values.std(axis=0) == pytest.approx(0.05, rel=0.15)

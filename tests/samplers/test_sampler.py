@@ -12,13 +12,21 @@ from gwcensus.samplers.fit import fit
 from gwcensus.samplers.posterior import Posterior
 from gwcensus.sources.samples import quantiles
 
-
-def run(likelihood, nlive=300):
-    return fit(likelihood, Sampler(nlive=nlive, walks=15), seed=1)
+METHODS = pytest.mark.parametrize("method", ["auto", "nested"])
 
 
-def test_posterior_and_evidence_match_a_grid_with_a_constraint_and_a_cut(tmp_path):
-    free = toy_likelihood(prior_of(SIMPLE_PRIORS, **SIMPLE), size=200)
+def rough(method):
+    return Sampler(method=method, nlive=25, effective_samples=600)
+
+
+def run(likelihood, method="auto"):
+    return fit(likelihood, Sampler(method=method, nlive=300, walks=15, effective_samples=4000), 1)
+
+
+@pytest.mark.parametrize(("method", "size"), [("nested", 200), ("auto", 200), ("auto", 2000)])
+def test_posterior_and_evidence_match_a_grid_with_a_constraint_and_a_cut(tmp_path, method, size):
+    """With the larger size, `auto` compresses the integrals."""
+    free = toy_likelihood(prior_of(SIMPLE_PRIORS, **SIMPLE), size=size)
     values, weights, log_evidence = grid_posterior(free, 60)
     variances = np.array([free.evaluate(free.prior.point(row)).variance for row in values])
     cut, ordered = quantiles(variances, weights, 0.6), values[:, 0] < values[:, 1]
@@ -26,10 +34,12 @@ def test_posterior_and_evidence_match_a_grid_with_a_constraint_and_a_cut(tmp_pat
     assert 0.1 < kept.sum() < 0.9 * (weights * ordered).sum()
 
     prior = prior_of(SIMPLE_PRIORS, ["alpha < beta"], **SIMPLE)
-    run(replace(free, prior=prior, max_variance=cut)).save(tmp_path / "posterior.npz")
+    run(replace(free, prior=prior, max_variance=cut), method).save(tmp_path / "posterior.npz")
     posterior = Posterior.load(tmp_path / "posterior.npz")
     expected = log_evidence + np.log(kept.sum() / ordered.mean())
-    assert posterior.log_evidence == pytest.approx(expected, abs=3 * posterior.log_evidence_error)
+    error = np.hypot(posterior.log_evidence_error, 0.01)  # the grid is coarse at the edges
+    assert posterior.log_evidence == pytest.approx(expected, abs=3 * error)
+    assert (posterior.diagnostics["method"], posterior.diagnostics["notes"]) == (method, [])
     assert posterior.log_evidence_error < 0.1
     mean = np.average(values, axis=0, weights=kept)
     sd = np.sqrt(np.average((values - mean) ** 2, axis=0, weights=kept))
@@ -40,10 +50,11 @@ def test_posterior_and_evidence_match_a_grid_with_a_constraint_and_a_cut(tmp_pat
     )
 
 
-def test_a_checkpoint_of_another_likelihood_is_not_resumed(tmp_path, capsys):
+@METHODS
+def test_a_checkpoint_of_another_likelihood_is_not_resumed(tmp_path, capsys, method):
     def values(seed, checkpoint=None):
         likelihood = toy_likelihood(prior_of(SIMPLE_PRIORS, **SIMPLE), size=100, seed=seed)
-        return fit(likelihood, Sampler(nlive=25), 1, checkpoint=checkpoint).values
+        return fit(likelihood, rough(method), 1, checkpoint=checkpoint).values
 
     checkpoint = Checkpoint(tmp_path / "state.bin", "a" * 64, interval=0)
     values(0, checkpoint)
@@ -62,9 +73,10 @@ def test_the_compiled_transform_is_the_priors():
     assert stops.log_likelihood == pytest.approx([e.log_likelihood for e in expected], abs=1e-4)
 
 
-def test_threads_change_no_number():
-    likelihood = toy_likelihood(prior_of(SIMPLE_PRIORS, **SIMPLE), size=100)
-    one, three = (fit(likelihood, Sampler(nlive=25), 1, workers=count) for count in (1, 3))
+@METHODS
+def test_threads_change_no_number(method):
+    likelihood = toy_likelihood(prior_of(SIMPLE_PRIORS, **SIMPLE), size=1500)
+    one, three = (fit(likelihood, rough(method), 1, workers=count) for count in (1, 3))
     assert np.array_equal(one.values, three.values) and one.log_evidence == three.log_evidence
 
 

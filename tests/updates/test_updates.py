@@ -9,12 +9,12 @@ from toy import SIMPLE, SIMPLE_PRIORS, direct, grid_posterior, prior_of, toy_lik
 
 from gwcensus.config.project import default_classes
 from gwcensus.population.fixed import fixed_population
+from gwcensus.samplers.psis import smooth
 from gwcensus.sources.samples import Samples, quantiles
 from gwcensus.updates.candidate import score_candidate
 from gwcensus.updates.draws import Universe
 from gwcensus.updates.findings import find
 from gwcensus.updates.monte_carlo import error_statistics, mean_weights
-from gwcensus.updates.psis import smooth
 
 
 def posterior_of(likelihood, count=3000):

@@ -125,19 +125,27 @@ def _keep_alive(context: Any, array: Any) -> Any:
 
 
 @compiled
+def _unscale(kernel: Kernel, scaled: FloatArray, row: int, safe: bool, sums: FloatArray) -> bool:
+    """Put a row's true sums in `sums` if single precision served it, and otherwise mark it NaN."""
+    total, squares, scale = scaled[row, 0], scaled[row, 1], kernel.scale[row]
+    empty = kernel.starts[row] == kernel.starts[row + 1]
+    served = empty or (safe and SMALLEST <= total < np.inf and squares < np.inf)
+    sums[row, 0], sums[row, 1] = total / scale if served else np.nan, squares / scale**2
+    return served
+
+
+@compiled
 def _finish(kernel: Kernel, point: FloatArray, sums: FloatArray, shares: Any, safe: bool) -> None:
     """Turn the fast kernel's scaled sums into true ones, and its terms into `shares`."""
     lost = False
     for i in range(len(sums)):
-        if safe and SMALLEST <= sums[i, 0] < np.inf and sums[i, 1] < np.inf:
-            if len(shares):
-                part, inverse = shares[kernel.starts[i] : kernel.starts[i + 1]], 1 / sums[i, 0]
-                for j in range(len(part)):
-                    part[j] *= np.float32(inverse)
-            sums[i, 0] /= kernel.scale[i]
-            sums[i, 1] /= kernel.scale[i] ** 2
-        elif kernel.starts[i] < kernel.starts[i + 1]:
-            sums[i, 0], lost = np.nan, True
+        inverse = 1 / sums[i, 0]
+        if not _unscale(kernel, sums, i, safe, sums):
+            lost = True
+        elif len(shares):
+            part = shares[kernel.starts[i] : kernel.starts[i + 1]]
+            for j in range(len(part)):
+                part[j] *= np.float32(inverse)
     if lost:
         _redo(kernel, point, sums, shares, safe)
 
@@ -156,6 +164,19 @@ def integrate(
     if status != FORBIDDEN:
         _finish(kernel, point, sums, terms, status == SUMMED)
     return bool(status != FORBIDDEN)
+
+
+@compiled
+def integrate_one(
+    kernel: Kernel, point: FloatArray, sums: FloatArray, row: int, scratch: FloatArray
+) -> None:
+    """Fill only one row of `sums`, at an allowed point. `scratch` is an array of the same shape."""
+    first, no_terms = kernel.starts[row] // CHUNK, kernel.factors[:0]
+    scratch[row] = 0.0
+    chunks = (kernel.starts[row + 1] + CHUNK - 1) // CHUNK - first
+    safe = _add(kernel, point, scratch, no_terms, first, chunks) == SUMMED
+    if not _unscale(kernel, scratch, row, safe, sums):
+        _redo(kernel, point, sums, no_terms, safe)
 
 
 @compiled

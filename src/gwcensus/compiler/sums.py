@@ -1,6 +1,6 @@
 """Several Monte Carlo integrals of one population, laid out for the compiled kernels."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from typing import Any
@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gwcensus.compiler.blocks import BLOCKS, CHUNK, LANES
-from gwcensus.compiler.calls import RUN, TYPICAL, Kernel, integrate, integrate_many
+from gwcensus.compiler.calls import RUN, TYPICAL, Kernel, integrate, integrate_many, integrate_one
 from gwcensus.compiler.emit import compile_kernels
 from gwcensus.compiler.program import Program
 from gwcensus.compiler.trace import Expr
@@ -19,7 +19,7 @@ from gwcensus.population.prior import Prior
 from gwcensus.population.shapes import Value
 from gwcensus.sources.samples import Columns, FloatArray, Samples, joined
 
-__all__ = ["NO_TERMS", "Density", "Kernel", "Sums", "integrate"]
+__all__ = ["NO_TERMS", "Density", "Kernel", "Sums", "integrate", "integrate_one"]
 
 Density = Callable[[Columns, Point], Value]
 
@@ -103,21 +103,18 @@ class Sums:
         )
         """What compiled code passes to `integrate`. It is valid as long as this object lives."""
 
-    def compressed(self, rows: Sequence[NDArray[np.intp]], factors: Sequence[FloatArray]) -> "Sums":
+    def compressed(self, subsets: Mapping[int, tuple[NDArray[np.intp], FloatArray]]) -> "Sums":
         """The sums Σf·w and Σf·w² over a few chosen samples, each with a factor f ≥ 0.
 
-        Args:
-            rows: For each set, the positions of the chosen samples in `sets`. The new object's
-                `sets` hold them in increasing order, with f included in their weights.
-            factors: For each set, the factor on each chosen sample.
+        `subsets` gives, by the position of a set, the positions of its chosen samples in increasing
+        order, and their factors. Other sets are left empty. The new `sets` have f in their weights.
         """
-        orders = [np.argsort(chosen, kind="stable") for chosen in rows]
-        rows = [np.asarray(r, np.intp)[order] for r, order in zip(rows, orders, strict=True)]
-        factors = [np.asarray(f)[order] for f, order in zip(factors, orders, strict=True)]
+        empty = np.empty(0, np.intp), np.empty(0)
+        rows, factors = zip(*(subsets.get(k, empty) for k in range(len(self.sets))), strict=True)
         small, old = copy(self), self.kernel
-        subsets = (s.subset(chosen) for s, chosen in zip(self.sets, rows, strict=True))
         small.sets = [
-            replace(s, weight=s.weight * f) for s, f in zip(subsets, factors, strict=True)
+            replace(s.subset(r), weight=s.weight[r] * f) if len(r) else Samples({}, f, s.drawn)
+            for s, r, f in zip(self.sets, rows, factors, strict=True)
         ]
         starts, index, real = _padding(list(map(len, rows)))
         places = np.concatenate([r + at for r, at in zip(rows, old.starts, strict=False)])[index]
@@ -149,6 +146,21 @@ class Sums:
         totals = self._evaluate(values, shares)[:, 0]
         pairs = zip(self._split(shares), totals, strict=True)
         return [part.astype(float) * total for part, total in pairs]
+
+    def share_tables(self, values: FloatArray) -> tuple[FloatArray, list[NDArray[np.float32]]]:
+        """What `at` gives, and for each set its `shares` as an array [point, sample]."""
+        table = np.zeros((len(values), self.kernel.starts[-1]), np.float32)
+        sums = np.array(list(map(self._evaluate, values, table)))
+        return sums, [part.T for part in self._split(table.T)]
+
+    def squared_shares(self, values: FloatArray) -> tuple[FloatArray, NDArray[np.float32]]:
+        """What `at` gives, and the sum over points of the squared `shares`, set after set."""
+        sums = np.empty((len(values), len(self.sets), 2))
+        shares, total = np.zeros((2, self.kernel.starts[-1]), np.float32)
+        for i, row in enumerate(values):
+            sums[i] = self._evaluate(row, shares)
+            total += np.square(shares, out=shares)
+        return sums, np.concatenate(self._split(total))
 
     def mean_shares(self, values: FloatArray, factors: FloatArray) -> list[FloatArray]:
         """For each set, the mean over the rows of `values` of factors[row, set]·w/Σw."""

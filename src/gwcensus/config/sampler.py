@@ -1,15 +1,22 @@
 """The settings of the sampler."""
 
+from typing import Literal
+
 from pydantic import Field, PositiveFloat, PositiveInt
 
 from gwcensus.config.base import Settings
 
 
 class Sampler(Settings):
-    """Nested sampling with dynesty."""
+    """How the posterior is sampled."""
 
+    method: Literal["auto", "nested"] = "auto"
+    """`auto` explores with compressed integrals, and corrects every sample with the full ones. If
+    its own checks fail, it turns to `nested`, which is dynesty on the full integrals."""
+    effective_samples: int = Field(10_000, ge=20, le=1_000_000)
+    """`auto` draws until the posterior is worth this many independent samples."""
     nlive: int = Field(1000, ge=25, le=100_000)
-    """Live points."""
+    """Live points of nested sampling, to which `walks`, `dlogz` and `queue_size` also belong."""
     walks: int | None = Field(None, ge=2)
     """Random-walk steps for each new point. By default 2.5 per free parameter, and at least 20."""
     dlogz: PositiveFloat = 0.1

@@ -22,6 +22,8 @@ from gwcensus.sources.samples import FloatArray
 
 DEPTH = 20.0
 """Nodes are left out once the integrand has fallen by this much in its logarithm."""
+SOFTNESS = 0.04
+"""The scatter in ln(variance) that a soft cut allows for."""
 
 
 class Constants(NamedTuple):
@@ -158,7 +160,10 @@ def after_cut(constants: Constants, log_likelihood: float, variance: float) -> f
 
 
 @compiled
-def log_likelihood_after_cut(constants: Constants, sums: FloatArray) -> float:
-    """What a sampler sees, from rows of (Σw, Σw²)."""
-    outcome = combine(constants, sums)
-    return after_cut(constants, outcome.log_likelihood, outcome.variance)
+def after_soft_cut(constants: Constants, log_likelihood: float, variance: float) -> float:
+    """ln L with a steep slope in place of the cut, for integrals whose variance is only estimated.
+
+    A later weight can remove a point that the cut rejects, but could not bring back a lost one.
+    """
+    excess = np.log(max(variance / constants.max_variance, 1.0))
+    return log_likelihood - 0.5 * (excess / SOFTNESS) ** 2

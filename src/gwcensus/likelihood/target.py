@@ -1,20 +1,20 @@
 """A likelihood as samplers see it: a function on the prior's unit cube, in compiled code."""
 
 from collections import Counter
-from typing import NamedTuple
+from copy import copy
+from threading import Lock
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gwcensus.compiler.compiled import compiled
-from gwcensus.compiler.sums import Kernel, integrate
-from gwcensus.likelihood.formula import Constants, combine, log_likelihood_after_cut
+from gwcensus.compiler.sums import Kernel, integrate, integrate_one
+from gwcensus.likelihood.compression import Compression, Spread, compress
+from gwcensus.likelihood.formula import Constants, after_cut, after_soft_cut, combine
 from gwcensus.likelihood.likelihood import Likelihood
 from gwcensus.likelihood.precision import check_compiled, refuse_point
 from gwcensus.sources.samples import FloatArray
-
-ROWS = 256
-"""Points evaluated in one pass over the data. This bounds the memory that their integrals take."""
 
 
 class Transform(NamedTuple):
@@ -24,6 +24,19 @@ class Transform(NamedTuple):
     starts: NDArray[np.int64]
     x: FloatArray
     cdf: FloatArray
+
+
+class Parts(NamedTuple):
+    """All that compiled code needs in order to evaluate ln L at a point of the cube."""
+
+    transform: Transform
+    constants: Constants
+    kernel: Kernel
+    """The integrals, which may be compressed."""
+    whole: Kernel
+    """The integrals over all samples."""
+    least: FloatArray
+    """`Compression.least`, or nothing if the integrals are not compressed."""
 
 
 class Walks(NamedTuple):
@@ -75,29 +88,58 @@ def _transform(transform: Transform, cube: FloatArray, values: FloatArray) -> bo
 
 
 @compiled
-def _follow(
-    kernel: Kernel, constants: Constants, transform: Transform, walks: Walks, stops: Stops
-) -> None:
+def _call(parts: Parts, cube: FloatArray, values: FloatArray, sums: FloatArray) -> float:
+    """ln L at a point of the cube, or NaN if the integrals are. The other arrays are work space."""
+    constants, mine, no_terms = parts.constants, sums[0], parts.kernel.factors[:0]
+    if not _transform(parts.transform, cube, values):
+        return -np.inf
+    if not integrate(parts.kernel, values, mine, no_terms):
+        return -np.inf
+    if len(parts.least) and mine[-1, 0] == 0:
+        integrate_one(parts.whole, values, mine, len(mine) - 1, sums[1])
+    for i, least in enumerate(parts.least):
+        if mine[i, 0] < least * mine[-1, 0]:
+            integrate_one(parts.whole, values, mine, i, sums[1])
+            if mine[i, 0] == 0 and constants.p_astro[i] == 1:
+                return -np.inf
+    if np.isnan(mine.sum()):
+        return np.nan
+    outcome = combine(constants, mine)
+    if np.isnan(outcome.log_likelihood):  # VT is so small that a ratio has overflowed
+        return -np.inf
+    if len(parts.least):
+        return after_soft_cut(constants, outcome.log_likelihood, outcome.variance)
+    return after_cut(constants, outcome.log_likelihood, outcome.variance)
+
+
+@compiled
+def _call_each(parts: Parts, cubes: FloatArray) -> FloatArray:
+    values, sums = np.empty(cubes.shape[1] + 1), np.zeros((2, len(parts.constants.drawn), 2))
+    logs = np.empty(len(cubes))
+    for i, cube in enumerate(cubes):
+        logs[i] = _call(parts, cube, values, sums)
+    return logs
+
+
+@compiled
+def _follow(parts: Parts, walks: Walks, stops: Stops) -> None:
     """Move `stops`, which begin at the starts. A walk that meets NaN integrals stops there."""
     size = walks.cubes.shape[1]
     trial, values = np.empty(size), np.empty(size + 1)
-    sums, no_terms = np.empty((len(constants.drawn), 2)), np.empty(0, np.float32)
+    sums = np.zeros((2, len(parts.constants.drawn), 2))
     for walk, cube in enumerate(stops.cubes):
         for i, step in enumerate(walks.steps[walk]):
             for axis in range(size):
                 trial[axis] = cube[axis] + step[axis]
                 if i % 2 == 0 and step[axis] != 0:
                     trial[axis] = 1 - abs(1 - trial[axis] % 2)
-            if _transform(transform, trial, values) and integrate(kernel, values, sums, no_terms):
-                broken = np.isnan(sums.sum())
-                new = np.nan if broken else log_likelihood_after_cut(constants, sums)
-                least = max(walks.floor, stops.log_likelihood[walk] - walks.slack[walk, i])
-                if broken or new > least:
-                    stops.log_likelihood[walk], stops.taken[walk, i] = new, True
-                    for axis in range(size):
-                        cube[axis] = trial[axis]
-                if broken:
-                    return
+            new = _call(parts, trial, values, sums)
+            if not new <= max(walks.floor, stops.log_likelihood[walk] - walks.slack[walk, i]):
+                stops.log_likelihood[walk], stops.taken[walk, i] = new, True
+                for axis in range(size):
+                    cube[axis] = trial[axis]
+            if np.isnan(new):
+                return
 
 
 @compiled
@@ -105,7 +147,8 @@ def _after_cut(constants: Constants, sums: FloatArray) -> FloatArray:
     """ln L after the variance cut, for each of several points' integrals."""
     logs = np.empty(len(sums))
     for i in range(len(sums)):
-        logs[i] = log_likelihood_after_cut(constants, sums[i])
+        outcome = combine(constants, sums[i])
+        logs[i] = after_cut(constants, outcome.log_likelihood, outcome.variance)
     return logs
 
 
@@ -118,42 +161,58 @@ class CatalogTarget:
         self.sums, self.constants = likelihood.sums, likelihood.constants
         check_compiled(likelihood)
         axes = self.prior.axes.values()
-        self._transform = Transform(
+        transform = Transform(
             self.prior.bounds(),
             np.cumsum([0, *(len(axis.x) for axis in axes)]),
             np.concatenate([axis.x for axis in axes]),
             np.concatenate([axis.cdf for axis in axes]),
         )
-        none = np.empty((0, len(axes)))
-        self.evaluate(none)
+        kernel, none = self.sums.kernel, np.empty((0, len(axes)))
+        self._parts = Parts(transform, self.constants, kernel, kernel, np.empty(0))
+        self._lock, self._laid_out = Lock(), {}  # type: ignore[var-annotated]
+        self.evaluate(none), self.log_likelihood(none)
         self.follow(Walks(none, np.empty(0), np.empty((0, 0, len(axes))), np.empty((0, 0)), 0.0))
-
-    def evaluate(self, cubes: FloatArray) -> tuple[FloatArray, FloatArray]:
-        """ln L at points that meet the constraints, and their integrals as [point, set, 2]."""
-        values = self.prior.transform(cubes)
-        sums = self.sums.at(values)
-        for row in values[np.isnan(sums.sum(axis=(1, 2)))]:
-            refuse_point(self.likelihood, row)
-        return _after_cut(self.constants, sums), sums
 
     def log_likelihood(self, cubes: FloatArray) -> FloatArray:
         """ln L at rows of the unit cube. It is -inf outside the constraints or the variance cut."""
-        logs = np.full(len(cubes), -np.inf)
-        allowed = np.flatnonzero(self.prior.keeps(self.prior.transform(cubes)))
-        for first in range(0, len(allowed), ROWS):
-            rows = allowed[first : first + ROWS]
-            logs[rows] = self.evaluate(cubes[rows])[0]
+        logs = _call_each(self._parts, np.ascontiguousarray(cubes))
+        self.refuse_faults(cubes, logs)
         return logs
+
+    def evaluate(self, cubes: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """The full ln L at points that meet the constraints, and the integrals, [point, set, 2]."""
+        sums = self.sums.at(self.prior.transform(cubes))
+        self.refuse_faults(cubes, sums)
+        return _after_cut(self.constants, sums), sums
 
     def follow(self, walks: Walks) -> Stops:
         """Try the steps of each walk in turn."""
         stops = Stops(
             walks.cubes.copy(), walks.log_likelihood.copy(), np.zeros(walks.slack.shape, bool)
         )
-        _follow(self.sums.kernel, self.constants, self._transform, walks, stops)
-        for cube in stops.cubes[np.isnan(stops.log_likelihood)]:
-            refuse_point(self.likelihood, self.prior.transform(cube[None])[0])
+        _follow(self._parts, walks, stops)
+        self.refuse_faults(stops.cubes, stops.log_likelihood)
         return stops
+
+    def refuse_faults(self, cubes: FloatArray, results: FloatArray) -> None:
+        """Stop the fit at the first of these points for which any of the results is NaN."""
+        for cube in cubes[np.isnan(results).any(axis=tuple(range(1, results.ndim)))]:
+            refuse_point(self.likelihood, self.prior.transform(cube[None])[0])
+
+    def compress(
+        self, cubes: FloatArray, size: float, spread: Spread, rng: np.random.Generator
+    ) -> Compression | None:
+        """Train a compression of the integrals at these points; see `compression.compress`."""
+        return compress(self, cubes, size, spread, rng)
+
+    def compressed(self, compression: Compression) -> Self:
+        """A cheap stand-in for this target, which is positive wherever this one is."""
+        with self._lock:
+            if compression.key not in self._laid_out:
+                small, sums = copy(self), self.sums.compressed(dict(enumerate(compression.subsets)))
+                small._parts = self._parts._replace(kernel=sums.kernel, least=compression.least)
+                small._laid_out, self._laid_out = {}, {compression.key: small}
+            return self._laid_out[compression.key]
 
     def explain(self, cubes: FloatArray) -> str:
         """Name what rejects these draws: an event outside the population, or the variance cut."""

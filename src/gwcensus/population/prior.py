@@ -232,9 +232,9 @@ class Prior:
         """Which rows of free parameters meet the constraints."""
         return np.broadcast_to(self.allows(self.point(values.T)), len(values))
 
-    def share_kept(self, rng: np.random.Generator) -> float:
-        """The share of the unit cube that meets the constraints, from 100,000 draws."""
-        return float(self.keeps(self.transform(rng.random((100_000, len(self.axes))))).mean())
+    def share_kept(self, rng: np.random.Generator, draws: int = 100_000) -> float:
+        """The share of the unit cube that meets the constraints, estimated from random draws."""
+        return float(self.keeps(self.transform(rng.random((draws, len(self.axes))))).mean())
 
     def draw(self, count: int, rng: np.random.Generator) -> FloatArray:
         """Points of the unit cube that meet the constraints."""

@@ -1,6 +1,7 @@
 """The one way into the samplers, for the library and for the workflow."""
 
 from contextlib import nullcontext
+from importlib import import_module
 
 from threadpoolctl import threadpool_limits
 
@@ -15,12 +16,12 @@ from gwcensus.samplers.team import Team, threads
 
 
 def sample(run: Run) -> Posterior:
-    """Sample any target with the method that the settings name."""
-    from gwcensus.samplers import nested  # dynesty is slow to import
-
+    """Sample any target with the function `sample` of the module that `sampler.method` names."""
+    method = import_module(f"gwcensus.samplers.{run.settings.method}")
     # A library that spreads a sum over threads may round it differently.
     with threadpool_limits(1):
-        return nested.sample(run)
+        posterior: Posterior = method.sample(run)
+    return posterior
 
 
 def fit(

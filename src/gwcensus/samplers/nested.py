@@ -1,5 +1,6 @@
 """Nested sampling with dynesty, whose random walks the team makes in compiled code."""
 
+from functools import partial
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
@@ -7,7 +8,7 @@ from dynesty import NestedSampler
 from dynesty.internal_samplers import RWalkSampler
 
 from gwcensus.samplers.posterior import Posterior, resample
-from gwcensus.samplers.run import Run
+from gwcensus.samplers.run import Progress, Run
 from gwcensus.samplers.start import Survivors, draw_survivors
 from gwcensus.samplers.walk import Start, walk_above
 from gwcensus.sources.samples import FloatArray, effective_count
@@ -44,9 +45,9 @@ def _held_by_the_workers(_: Any) -> NoReturn:
     raise RuntimeError("dynesty evaluated a point outside a walk")
 
 
-def _begin(run: Run) -> Nesting:
+def begin(run: Run, rng: np.random.Generator) -> Nesting:
     """Start from a full set of live points, where dynesty alone might settle for a tenth of one."""
-    settings, rng = run.settings, np.random.default_rng(run.seed)
+    settings = run.settings
     survivors = draw_survivors(run.team, settings.nlive, rng)
     cubes, logs = survivors.cubes[: settings.nlive], survivors.log_likelihood[: settings.nlive]
     size = cubes.shape[1]
@@ -73,28 +74,34 @@ def evidence_error(log_volume: FloatArray, weights: FloatArray) -> float:
     return float(np.linalg.norm(falls * (later - weights / np.expm1(falls))))
 
 
+class Points(NamedTuple):
+    """A finished run, as equally weighted points of the unit cube in random order."""
+
+    cubes: FloatArray
+    posterior: Posterior
+
+
 def sample(run: Run) -> Posterior:
     """Sample until the live points can add less than `dlogz` to ln Z."""
-    return finish(run, run.resume() or _begin(run))
+    state = run.resume() or begin(run, np.random.default_rng(run.seed))
+    return finish(run, state, partial(run.reached, state.survivors, state)).posterior
 
 
-def finish(run: Run, state: Nesting) -> Posterior:
-    """Carry a run on from a new or a saved state."""
+def finish(run: Run, state: Nesting, reached: Progress) -> Points:
+    """Carry a new or a resumed run on to its end. `reached` is called after every iteration."""
     (sampler, survivors), dlogz = state, run.settings.dlogz
     sampler.pool, sampler.mapper = run.team, run.team.map  # as dynesty's own `restore` does
     for step in sampler.sample(dlogz=dlogz, save_bounds=False, resume=True):
         # The volume has yet to shrink until the best live point could add only `dlogz`.
         ahead = step.delta_logz + np.log(-np.expm1(-step.delta_logz) / np.expm1(dlogz))
-        run.reached(
-            "nested sampling", step.logvol / (step.logvol - max(ahead, 0)), survivors, state
-        )
+        reached("nested sampling", step.logvol / (step.logvol - max(ahead, 0)))
     sampler.add_final_live(print_progress=False)
 
     results, rng, prior = sampler.results, sampler.rstate, run.team.worker.prior
     weights = results.importance_weights()
     count = round(effective_count(weights))
     rows = rng.permutation(resample(weights, count, rng.random()))
-    return Posterior(
+    posterior = Posterior(
         prior.names,
         prior.transform(results.samples_u[rows]),
         # The live points started inside the cuts, which keep only part of the prior.
@@ -110,3 +117,4 @@ def finish(run: Run, state: Nesting) -> Posterior:
         },
         np.column_stack([results.logvol, results.logl, weights]),
     )
+    return Points(results.samples_u[rows], posterior)

@@ -52,3 +52,10 @@ def resample(weights: FloatArray, count: int, offset: float) -> NDArray[np.intp]
     """
     edges = np.cumsum(weights)
     return np.searchsorted(edges, (np.arange(count) + offset) / count * edges[-1], side="right")
+
+
+def normalised(log_weights: FloatArray) -> tuple[FloatArray, float]:
+    """Weights that sum to 1, and the logarithm of their mean before they were scaled so."""
+    top = log_weights.max()
+    weights = np.exp(log_weights - top)
+    return weights / weights.sum(), float(top + np.log(weights.mean()))

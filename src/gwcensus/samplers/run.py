@@ -33,7 +33,7 @@ class Run:
         saved = self.checkpoint.load(self._still_holds) if self.checkpoint else None
         return saved[1] if saved else None
 
-    def reached(self, stage: str, share: float, survivors: Survivors, state: Any) -> None:
+    def reached(self, survivors: Survivors, state: Any, stage: str, share: float) -> None:
         """Report progress, and save the state from which to go on if it is time to."""
         if self.checkpoint:
             self.checkpoint.save_if_due((survivors, state))

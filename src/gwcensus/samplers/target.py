@@ -1,9 +1,10 @@
 """All that a sampler needs to know about the distribution that it samples."""
 
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
+from gwcensus.likelihood.compression import Spread
 from gwcensus.likelihood.target import Stops, Walks
 from gwcensus.sources.samples import FloatArray
 
@@ -21,8 +22,8 @@ class CubePrior(Protocol):
     def draw(self, count: int, rng: np.random.Generator) -> FloatArray:
         """Random points of the cube that meet the constraints."""
 
-    def share_kept(self, rng: np.random.Generator) -> float:
-        """The share of the cube that meets the constraints."""
+    def share_kept(self, rng: np.random.Generator, draws: int) -> float:
+        """The share of the cube that meets the constraints, estimated from random draws."""
 
 
 class Target(Protocol):
@@ -39,3 +40,21 @@ class Target(Protocol):
 
     def explain(self, cubes: FloatArray) -> str:
         """Say why ln L is -inf at nearly all of these draws from the prior, and what to change."""
+
+
+class Compressible(Target, Protocol):
+    """A target that can make cheap stand-ins for itself. `auto` uses any that it can get."""
+
+    def compress(
+        self, cubes: FloatArray, size: float, spread: Spread, rng: np.random.Generator
+    ) -> Any:
+        """A compression that is accurate near these points, or None if it would not pay.
+
+        It must pickle, and its `saving` says how many times cheaper it makes a call.
+        """
+
+    def compressed(self, compression: Any) -> Target:
+        """The stand-in. Its ln L must be finite wherever the target's is."""
+
+    def evaluate(self, cubes: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """ln L at points that meet the constraints, and the integrals behind it."""

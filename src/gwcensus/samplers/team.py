@@ -10,6 +10,8 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any, Generic, TypeVar
 
+import numpy as np
+
 Worker = TypeVar("Worker", covariant=True)
 Result = TypeVar("Result")
 
@@ -26,6 +28,11 @@ class Team(Generic[Worker]):
     def map(self, function: Callable[[Any, Any], Result], tasks: Sequence[Any]) -> list[Result]:
         """Call `function(worker, task)` for each task, and return the results in order."""
         return list(self._mapper(partial(function, self.worker), tasks))
+
+
+def task_seeds(rng: np.random.Generator) -> list[int]:
+    """A seed for each of the `TASKS` tasks of a batch."""
+    return list(rng.integers(2**63, size=TASKS).tolist())
 
 
 @contextmanager

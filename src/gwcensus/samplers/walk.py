@@ -5,13 +5,12 @@ regions with many hard edges, such a walk forgets its start in little over half 
 one that goes in all directions at once.
 """
 
-from types import SimpleNamespace
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gwcensus.likelihood.target import CatalogTarget, Walks
+from gwcensus.likelihood.target import Walks
 from gwcensus.samplers.target import Target
 from gwcensus.sources.samples import FloatArray
 
@@ -77,11 +76,3 @@ def walk_above(target: Target, start: Start) -> Stop:
         logs = target.log_likelihood(cubes)
     tuning = {"accept": accepted, "reject": start.steps - accepted, "scale": start.scale}
     return Stop(cubes[0], cubes[0], logs[0], start.steps, tuning)
-
-
-class Walker(CatalogTarget):
-    """One point at a time, for the calibration's test. `CatalogTarget` replaces this."""
-
-    def stay(self, cube: FloatArray) -> SimpleNamespace:
-        values, logs = self.prior.transform(cube[None]), self.log_likelihood(cube[None])
-        return SimpleNamespace(values=values[0], log_likelihood=logs[0])

@@ -6,10 +6,10 @@ import numpy as np
 
 from gwcensus.likelihood.likelihood import Likelihood
 from gwcensus.likelihood.terms import Terms
+from gwcensus.samplers.psis import MAX_PARETO_K, smooth
 from gwcensus.sources.samples import FloatArray
 from gwcensus.updates.edges import unreached
-from gwcensus.updates.limits import MAX_PARETO_K, MAX_UNREACHED
-from gwcensus.updates.psis import smooth
+from gwcensus.updates.limits import MAX_UNREACHED
 
 
 @dataclass(frozen=True)

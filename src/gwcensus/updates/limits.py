@@ -4,8 +4,6 @@ MAX_BITS = 0.2
 """The most information, in bits, that a reliable result loses to Monte Carlo error."""
 NEAR_CUT, MAX_NEAR_CUT = 0.9, 0.05
 """The cut shapes a posterior that has over 5% of its weight above 90% of `max_variance`."""
-MAX_PARETO_K = 0.7
-"""The highest Pareto k at which leave-one-out weights can be trusted."""
 MAX_UNREACHED = 0.05
 """The largest share of a leave-one-out posterior that its weights may fail to reach.
 

@@ -28,8 +28,8 @@ from gwcensus.report.figures.style import (
 from gwcensus.results.data import ResultData
 from gwcensus.results.labels import label, latex
 from gwcensus.results.models import own_parameters
+from gwcensus.samplers.psis import MAX_PARETO_K
 from gwcensus.sources.samples import Columns
-from gwcensus.updates.limits import MAX_PARETO_K
 
 MOST_ROWS = 30
 

@@ -5,6 +5,9 @@ from scipy.special import exprel, softmax
 
 from gwcensus.sources.samples import FloatArray
 
+MAX_PARETO_K = 0.7
+"""The highest Pareto k at which importance weights can be trusted."""
+
 
 def fit_pareto(excess: FloatArray) -> tuple[float, float]:
     """Shape k and scale of a generalised Pareto distribution, from sorted positive values.

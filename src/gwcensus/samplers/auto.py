@@ -1,0 +1,119 @@
+"""The default sampler, which makes nearly all of its calls on compressed integrals.
+
+A swarm explores (`tempering`), a mixture is fitted to it (`proposal`), and the full likelihood
+corrects every draw that is kept (`importance`). If a check fails (`verdict`), it starts again with
+more effort. If that fails too, nested sampling gives the posterior (`fallback`).
+"""
+
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+import numpy as np
+
+from gwcensus.samplers.fallback import Fallback
+from gwcensus.samplers.importance import Draws
+from gwcensus.samplers.posterior import Posterior
+from gwcensus.samplers.proposal import adapt
+from gwcensus.samplers.run import Progress, Run
+from gwcensus.samplers.stand_in import EXACT
+from gwcensus.samplers.start import Survivors, draw_survivors
+from gwcensus.samplers.tempering import Swarm
+from gwcensus.samplers.verdict import LEAST_CORRECTION, Verdict
+from gwcensus.sources.samples import FloatArray
+
+EFFORTS = (1, 2)
+"""For each attempt, the factor on its points, its mixtures' parts and its compressed samples."""
+SURVIVORS = 24
+"""The number of usable points of the prior that the full likelihood must find at the start."""
+FEWEST = 500
+"""The checks need at least this many effective samples."""
+MOST_PARAMETERS = 40
+"""In more dimensions than this, hardly any draw from a mixture counts."""
+
+
+@dataclass
+class State:
+    """How far a run has come, as a checkpoint holds it."""
+
+    rng: np.random.Generator
+    survivors: Survivors
+    swarm: Swarm | None = None
+    draws: Draws | None = None
+    faults: list[str] = field(default_factory=list)
+    """Why each earlier attempt was given up."""
+    fallback: Fallback | None = None
+
+
+def sample(run: Run) -> Posterior:
+    """Sample until the posterior is worth `effective_samples` independent samples."""
+    if not (state := run.resume()):
+        rng = np.random.default_rng(run.seed)
+        state = State(rng, draw_survivors(run.team, SURVIVORS, rng))
+        if len(run.team.worker.prior.names) > MOST_PARAMETERS:
+            state.faults = [f"there are more than {MOST_PARAMETERS} free parameters"]
+            state.fallback = Fallback(EXACT)
+    reached = partial(run.reached, state.survivors, state)
+    while not state.fallback:
+        swarm = _explore(run, state, reached)
+        draws, verdict = _draw(run, state, swarm, reached)
+        if not verdict.fault:
+            return _posterior(run, state, swarm, draws, verdict)
+        state.faults.append(verdict.fault)
+        state.swarm = state.draws = None
+        if len(state.faults) == len(EFFORTS):
+            sound = verdict.correction_efficiency >= LEAST_CORRECTION
+            state.fallback = Fallback(swarm.stand_in if sound else EXACT)
+    posterior = state.fallback.finish(run, reached, state.rng)
+    note = f"The sampler turned to nested sampling, because {state.faults[-1]}."
+    return replace(posterior, diagnostics=posterior.diagnostics | {"notes": [note]})
+
+
+def _explore(run: Run, state: State, reached: Progress) -> Swarm:
+    effort = EFFORTS[len(state.faults)]
+    swarm = state.swarm = state.swarm or Swarm.scatter(run.team, state.survivors, effort, state.rng)
+    while swarm.beta < 1:
+        swarm.advance(run.team, state.rng)
+        reached("exploring", swarm.beta**0.25)
+    return swarm
+
+
+def _draw(run: Run, state: State, swarm: Swarm, reached: Progress) -> tuple[Draws, Verdict]:
+    """Draw until there are samples enough, or until it is clear that a check will fail."""
+    rng, wanted = state.rng, max(run.settings.effective_samples, FEWEST)
+    draws = state.draws = state.draws or Draws.begin(adapt(run.team, swarm, rng), rng)
+    while not (verdict := Verdict.of(swarm, draws)).waste and draws.effective_samples < wanted:
+        draws.extend(run.team, wanted, rng)
+        reached("drawing", draws.effective_samples / wanted)
+    return draws, verdict
+
+
+def _posterior(run: Run, state: State, swarm: Swarm, draws: Draws, verdict: Verdict) -> Posterior:
+    prior, survivors = run.team.worker.prior, state.survivors
+    rows, cubes = state.rng.permutation(draws.rows), draws.joined("cubes")
+    log_evidence, error = draws.log_evidence(corrected=True)
+    log_evidence -= float(np.log(survivors.allowed))
+    notes = [f"The sampler trained again, because {fault}." for fault in state.faults]
+    return Posterior(
+        prior.names,
+        prior.transform(cubes[rows]),
+        log_evidence,
+        float(np.hypot(error, survivors.log_allowed_error)),
+        {
+            "method": "auto",
+            "effective_samples": round(draws.effective_samples),
+            "likelihood_calls": survivors.calls + len(cubes),
+            "compressed_calls": swarm.calls + draws.trial.calls + draws.drawn,
+            **verdict._asdict(),
+            **survivors.diagnostics,
+            "notes": notes,
+        },
+        _trace(draws.joined("log_likelihood")[rows], log_evidence - np.log(survivors.kept)),
+        None if draws.batches[0].sums is None else draws.joined("sums")[rows],
+    )
+
+
+def _trace(log_likelihood: FloatArray, log_evidence: float) -> FloatArray:
+    """`Posterior.trace` from equally weighted rows, each of which stands for a prior mass Z/nL."""
+    logs, count = np.sort(log_likelihood), len(log_likelihood)
+    volumes = np.logaddexp.accumulate(-logs[::-1])[::-1] + log_evidence - np.log(count)
+    return np.column_stack([volumes, logs, np.full(count, 1 / count)])
