@@ -39,7 +39,6 @@ analyses:
       amax: 0.8
       xi_spin: 1
       lamb: 0
-    sampler: {nlive: 1000}
 
   # The same, with every event counted as real. `<<` copies the settings marked `&paper`.
   gwtc1_certain:

@@ -1,5 +1,5 @@
 rule sample_population:
-    """Nested sampling of an analysis, or of its refit without one event."""
+    """The posterior of an analysis, or of its named refit without one event."""
     input:
         events=expand(
             "work/batches/{batch}.json", batch=jobs.needs("sample_population", "prepare_events")
@@ -31,7 +31,7 @@ rule sample_population:
 
 
 rule update_events:
-    """Rates, p_astro, single-event posteriors and Monte Carlo error."""
+    """Rates, p_astro, single-event posteriors Monte Carlo error, and any refits that they need."""
     input:
         fit="work/posteriors/{name}.npz",
         fit_and_refits=expand(
@@ -55,6 +55,7 @@ rule update_events:
         "logs/update_events/{name}.log",
     conda:
         "../envs/gwcensus.yaml"
+    threads: jobs.update_threads
     resources:
         mem_mb=lambda wildcards, attempt: 4000 * attempt,
         runtime=120,

@@ -158,8 +158,9 @@ class Analysis:
             ).values
             for event in settings.refit
         }
-        report("updating the events", 0)
-        findings, about = conclude(self._inputs, self._background, posterior, refits, seed)
+        findings, about = conclude(
+            self._inputs, self._background, posterior, refits, seed, cores, report
+        )
         return Result.from_findings(findings, posterior, about)
 
     def evaluate(self, parameters: Mapping[str, float]) -> Evaluation:

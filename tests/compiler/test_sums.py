@@ -43,7 +43,7 @@ def test_compressed_sums_weight_the_terms_and_their_squares_by_one_factor(prior,
     rows = [np.sort(rng.permutation(len(s))[:n]) for s, n in zip(sums.sets, counts, strict=True)]
     factors = [rng.uniform(0, 90, n) for n in counts]
     small = sums.compressed(dict(enumerate(zip(rows, factors, strict=True))))
-    twice = small.compressed([np.arange(n) for n in counts], [np.full(n, 2.0) for n in counts])
+    twice = small.compressed({k: (np.arange(n), np.full(n, 2.0)) for k, n in enumerate(counts)})
     for row in points(prior, 4):
         chosen = zip(terms(prior, sums, row), rows, factors, strict=True)
         expected = np.array([(f @ w[i], f @ w[i] ** 2) for w, i, f in chosen])

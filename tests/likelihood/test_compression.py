@@ -8,7 +8,7 @@ from gwcensus.likelihood.target import CatalogTarget
 from gwcensus.samplers.stand_in import StandIn
 from gwcensus.samplers.team import Team
 
-PRIORS = {"mmin": {"uniform": [3, 9]}, "mmax": {"uniform": [20, 80]}, "lamb": 0}
+PRIORS = {"mmin": {"uniform": [3, 9]}, "mmax": {"uniform": [20, 60]}, "lamb": 0}
 PRIORS |= {"alpha": {"uniform": [0, 3]}, "beta": {"uniform": [0, 3]}}
 
 
@@ -36,7 +36,7 @@ def test_it_is_accurate_at_new_points_near_its_training(target):
 def test_it_is_positive_wherever_the_full_likelihood_is(target):
     """Far from the training, some events have no kept sample inside the population's edges."""
     cubes = np.random.default_rng(2).random((5000, 4))
-    full, cheap = target.log_likelihood(cubes), trained(target, 0.7, 0.9).log_likelihood(cubes)
+    full, cheap = target.log_likelihood(cubes), trained(target, 0.8, 0.95).log_likelihood(cubes)
     assert np.isfinite(full).sum() > 1000
     assert np.isfinite(cheap[np.isfinite(full)]).all()
     ruled_out = target.likelihood.terms(target.prior.transform(cubes)).log_likelihood == -np.inf

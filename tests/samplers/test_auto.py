@@ -71,7 +71,7 @@ def test_effective_samples_are_reached_and_are_the_true_scatter():
 
 def test_the_trace_gives_the_prior_volume_above_each_likelihood():
     posterior = run(Plain(lambda u: gaussian(u, 0.5, 0.05), 2), effective_samples=4000)
-    log_volume, logs, _ = posterior.trace[200:-200].T
+    log_volume, logs, _ = posterior.trace[5:30].T
     area = np.pi * 2 * 0.05**2 * (gaussian(np.full((1, 2), 0.5), 0.5, 0.05) - logs)
     assert log_volume == pytest.approx(np.log(area), abs=0.15)
 

@@ -9,11 +9,13 @@ from toy import SIMPLE, SIMPLE_PRIORS, direct, grid_posterior, prior_of, toy_lik
 
 from gwcensus.config.project import default_classes
 from gwcensus.population.fixed import fixed_population
+from gwcensus.samplers.posterior import Posterior
 from gwcensus.samplers.psis import smooth
 from gwcensus.sources.samples import Samples, quantiles
 from gwcensus.updates.candidate import score_candidate
 from gwcensus.updates.draws import Universe
 from gwcensus.updates.findings import find
+from gwcensus.updates.leave_one_out import Refits, leave_each_out
 from gwcensus.updates.monte_carlo import error_statistics, mean_weights
 
 
@@ -22,6 +24,10 @@ def posterior_of(likelihood, count=3000):
     rng, (values, weights, _) = np.random.default_rng(0), grid_posterior(likelihood)
     cubes = likelihood.prior.invert(values[rng.choice(len(values), count, p=weights)])
     return likelihood.prior.transform(cubes + (rng.random(cubes.shape) - 0.5) / 40)
+
+
+def given(values):
+    return Posterior((), values, 0.0, 0.0, {}, np.empty((0, 3)))
 
 
 def mean_real(likelihood):
@@ -49,10 +55,10 @@ def values(likelihood):
 
 @pytest.fixture(scope="module")
 def findings(likelihood, values, injections, cosmology):
-    refits = {"E1": posterior_of(likelihood.without("E1"))}
+    refits = Refits({"E1": posterior_of(likelihood.without("E1"))})
     universe, rng = Universe(cosmology, 1.9), np.random.default_rng(0)
     return find(
-        likelihood, values, refits, universe, default_classes(), 0.5, rng, (injections, 8.0)
+        likelihood, given(values), refits, universe, default_classes(), 0.5, rng, (injections, 8.0)
     )
 
 
@@ -92,7 +98,7 @@ def test_leaving_one_out_matches_a_grid_without_the_event(
     assert row["pull_alpha"] == pytest.approx(pull, abs=0.08)
 
 
-def test_an_event_that_sets_an_edge_is_withheld(likelihood, cosmology):
+def test_an_event_that_sets_an_edge_is_refitted_or_else_withheld(likelihood, cosmology):
     priors = SIMPLE_PRIORS | {
         "beta": 1,
         "alpha": {"uniform": [0, 2]},
@@ -101,7 +107,19 @@ def test_an_event_that_sets_an_edge_is_withheld(likelihood, cosmology):
     events = {name: likelihood.events[name] for name in ("E0", "E3", "E4", "E5")}
     edged = replace(likelihood, events=events, p_astro=np.ones(4), prior=prior_of(priors, **SIMPLE))
     universe, rng = Universe(cosmology, 1.9), np.random.default_rng(0)
-    found = find(edged, posterior_of(edged, 1000), {}, universe, default_classes(), None, rng)
+    posterior, asked = given(posterior_of(edged, 1000)), []
+
+    def refit(name):
+        asked.append(name)
+        return posterior_of(edged.without(name), 1000)
+
+    found = find(edged, posterior, Refits({}, 2, refit), universe, default_classes(), None, rng)
+    assert asked == ["E5"] and found.events["E5"]["loo_method"] == "refit"
+    grid, weights, _ = grid_posterior(edged.without("E5"), 40)
+    median = quantiles(grid[:, 1], weights, 0.5)
+    assert found.events["E5"]["loo_median_mmax"] == pytest.approx(median, abs=3)
+
+    found = find(edged, posterior, Refits({}, 0, refit), universe, default_classes(), None, rng)
     assert [name for name, row in found.events.items() if "loo_withheld" in row] == ["E5"]
     assert "loo_score" not in found.events["E5"]
     assert "leave_one_out" not in found.event_samples["E5"]
@@ -210,8 +228,8 @@ def test_a_predictive_check_notices_what_the_model_lacks(likelihood, values, cos
     )
     found = find(
         odd,
-        values[:300],
-        {},
+        given(values[:300]),
+        Refits({}),
         Universe(cosmology, 1.9),
         default_classes(),
         None,
@@ -269,3 +287,48 @@ def test_psis_recovers_a_pareto_tail(shape):
     smoothed, k = smooth(weights)
     assert k == pytest.approx(shape, abs=0.04)
     assert smoothed.sum() == pytest.approx(1)
+
+
+def test_a_long_catalog_keeps_the_terms_of_leading_samples_only(
+    likelihood, values, cosmology, monkeypatch
+):
+    monkeypatch.setattr("gwcensus.updates.findings.MOST_TERMS", 7 * 500)
+    rng, whole = np.random.default_rng(0), likelihood.terms(values)
+    found = find(
+        likelihood,
+        given(values),
+        Refits({}),
+        Universe(cosmology, 1.9),
+        default_classes(),
+        None,
+        rng,
+    )
+    assert np.array_equal(found.terms.sums, whole.sums[:500])
+    assert np.array_equal(found.samples["log_likelihood"], whole.log_likelihood)
+    assert found.p_astro["p_astro"] == pytest.approx(whole.real.mean(axis=0), abs=0.02)
+
+
+def test_an_improbable_trigger_gets_few_draws(likelihood, values, cosmology):
+    faint, rng = (
+        likelihood.changed(p_astro=np.array([1, 1, 0.9, 0.6, 1, 1e-3])),
+        np.random.default_rng(0),
+    )
+    found = find(
+        faint,
+        given(values[:400]),
+        Refits({}),
+        Universe(cosmology, 1.9),
+        default_classes(),
+        None,
+        rng,
+    )
+    sizes = {
+        n: {len(c["mass_1"]) for c in each.values()} for n, each in found.event_samples.items()
+    }
+    assert (sizes["E3"], sizes["E5"]) == ({4000}, {200})
+
+
+def test_the_only_certain_event_cannot_be_left_out_under_a_log_uniform_rate(likelihood, values):
+    one = likelihood.changed(p_astro=np.array([1, *[0.8] * 5]), rate_prior="log_uniform")
+    results = leave_each_out(one, values, one.terms(values), np.zeros(6), Refits({}))
+    assert "no event is certain" in results["E0"].withheld and not results["E2"].withheld

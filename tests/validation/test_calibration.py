@@ -1,24 +1,19 @@
-"""The calibration: its sampler, its scores, and a small seeded run of the whole target."""
+"""The calibration: its truths, its scores, and a small seeded run of the whole target."""
 
 import json
 import subprocess
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 from scipy import stats
-from scipy.special import softmax
 
 from gwcensus import InputError
-from gwcensus.config.calibration import Calibration
+from gwcensus.config.calibration import GWTC3_LIKE, Calibration
 from gwcensus.config.project import load_config
 from gwcensus.pipeline import layout
 from gwcensus.pipeline.plan import draft_plan
-from gwcensus.samplers.walk import Walker
-from gwcensus.sources.grids import lattice
-from gwcensus.validation.importance import sample_posteriors
 from gwcensus.validation.scores import coverage, reliability
 from gwcensus.validation.trials import Trials
 
@@ -29,24 +24,6 @@ SMALL |= {"effective_samples": 150}
 @pytest.fixture(scope="module")
 def trials(simulator):
     return Trials(Calibration(**SMALL, max_variance=4), simulator, seed=1)
-
-
-def test_importance_sampling_agrees_with_the_samplers_likelihood_on_a_lattice(trials, truth):
-    rng = np.random.default_rng(1)
-    likelihood = trials.likelihood(trials.simulator.catalog(truth, 12, (12, 6), 300, rng), rng)
-    likelihood = replace(likelihood, max_variance=0.6)
-    impossible = likelihood.constants._replace(max_variance=1e-6)
-    found = sample_posteriors(likelihood, {"a": likelihood.constants, "b": impossible}, 3000, rng)
-    assert list(found) == ["a"]
-
-    walker = Walker(likelihood)
-    stops = [walker.stay(cube) for cube in lattice(20_000, 4)]
-    values = np.array([stop.values for stop in stops])
-    weights = softmax([stop.log_likelihood for stop in stops])
-    for exact, sampled in zip(values.T, found["a"].values.T, strict=True):
-        edges = np.quantile(exact, [0.05, 0.5, 0.95], weights=weights, method="inverted_cdf")
-        below = found["a"].weights @ (sampled[:, None] < edges)
-        assert below == pytest.approx([0.05, 0.5, 0.95], abs=0.03)
 
 
 def test_truths_follow_the_jeffreys_prior_on_the_rate(trials):
@@ -68,7 +45,7 @@ def test_scores_of_a_case_small_enough_to_count():
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"priors": {"alpha": 3}}, "calibration: 12 parameters are free"),
+        ({"priors": GWTC3_LIKE}, "calibration: no parameter is free"),
         ({"population": {"spin": "none"}}, "calibration: no chosen model has a parameter 'mu_chi'"),
         ({"reference": {"parameters": {}}}, "calibration.reference: give `parameters`"),
     ],

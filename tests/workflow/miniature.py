@@ -61,7 +61,8 @@ def settings():
             "mmax": 55,
             "lamb": 0,
         },
-        "sampler": {"nlive": 40, "walks": 10},
+        "sampler": {"effective_samples": 500},
+        "max_refits": 0,
     }
     first = both | {"catalogs": ["A"], "marginal_events": False}
     simulate = {"draws": 30_000, "shards": 2, "mass_range": [3, 100]}

@@ -191,7 +191,7 @@ def test_a_lost_result_or_receipt_is_made_again(project):
 
 
 def test_a_target_is_made_although_a_setting_was_changed_back(project, finished):
-    project.run("--config", "analyses={both: {sampler: {nlive: 30}}}", "--", POSTERIOR)
+    project.run("--config", "analyses={both: {sampler: {effective_samples: 700}}}", "--", POSTERIOR)
     project.run("--cores", "1", "results/both/summary.json")
     assert project.results() == finished.results()
 

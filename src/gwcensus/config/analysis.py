@@ -92,7 +92,8 @@ Reference = Annotated[
 FreeCounts = Literal["signal", "both", "none"]
 
 
-NOT_RECORDED: Any = {"catalogs": True, "exclude": True, "refit": True, "sampler": {"ranks"}}
+NOT_RECORDED: Any = {"catalogs": True, "exclude": True, "sampler": {"ranks"}}
+NOT_RECORDED |= {"refit": True, "max_refits": True}
 """The settings that a fit does not record: they act through its events, or change no number."""
 
 
@@ -131,6 +132,8 @@ class AnalysisSettings(Settings):
     """Subtract from ln L the bias that the Monte Carlo error of VT causes."""
     refit: list[str] = []
     """Names of events whose leave-one-out results come from a real fit without them."""
+    max_refits: int = Field(4, ge=0)
+    """How many more events get such a fit unasked, where reweighting cannot be trusted."""
     sampler: Sampler = Sampler()
     """The sampler's settings."""
 

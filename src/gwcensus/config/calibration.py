@@ -38,7 +38,7 @@ class Calibration(Settings):
     injections: int = Field(20_000, ge=100)
     """Found injections, made afresh for each catalog."""
     effective_samples: int = Field(500, ge=20, le=10_000)
-    """The effective sample size to which each hyper-posterior is importance sampled."""
+    """The effective sample size to which each hyper-posterior is sampled."""
     population: PopulationChoice = PopulationChoice()
     """The models."""
     priors: Priors = GWTC3_LIKE | {name: Distribution(uniform=r) for name, r in _FREE.items()}

@@ -18,7 +18,7 @@ INTRODUCTION = """\
 
 `gwcensus run` reads `--configfile FILE` if given, else `DIR/config/config.yaml`, else the packaged
 default: one of them, never a merge. `--config key=value` overrides single settings, and
-`--config 'analyses={gwtc1: {sampler: {nlive: 200}}}'` nested ones. Paths are relative to the file
+`--config 'analyses={gwtc1: {max_variance: 2}}'` nested ones. Paths are relative to the file
 that names them, or after `--config` to where you typed the command. An unknown key is an error.
 
 The event table has the columns `name`, `catalog`, `p_astro` and `source` (a path or URL), and

@@ -8,15 +8,22 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from gwcensus.config.project import SourceClass
+from gwcensus.config.sampler import Sampler
 from gwcensus.fitting.about import assumptions
 from gwcensus.fitting.inputs import Inputs
+from gwcensus.fitting.sampling import sample_posterior
 from gwcensus.likelihood.coverage import check_fit_covered
 from gwcensus.samplers.posterior import Posterior
+from gwcensus.samplers.run import Progress, silent
 from gwcensus.seeds import derive_seed
 from gwcensus.sources.cosmology import Cosmology
 from gwcensus.sources.samples import FloatArray
 from gwcensus.updates.draws import Universe
 from gwcensus.updates.findings import Findings, find
+from gwcensus.updates.leave_one_out import Refits
+
+REFIT_SAMPLES = 2000
+"""The effective samples of a refit that was not asked for. Its medians are good to 0.03 sd."""
 
 
 @dataclass(frozen=True)
@@ -34,26 +41,39 @@ class Background:
     """Where the events' samples came from: `released` or `summary`."""
     versions: dict[str, str]
     """The versions of gwcensus and of the libraries that can change a result."""
+    max_refits: int
+    """How many events may get a fit without them that was not asked for."""
 
 
 def conclude(
     inputs: Inputs, background: Background, posterior: Posterior,
-    refits: dict[str, FloatArray], seed: int,
+    refits: dict[str, FloatArray], seed: int, workers: int, progress: Progress = silent,
 ) -> tuple[Findings, dict[str, Any]]:  # fmt: skip
     """What follows from a posterior, and the `about` that says how it was made.
 
-    `refits` holds, by event, posterior samples from a fit without that event.
+    `refits` holds, by event, posterior samples from a fit without that event. `workers` is a
+    number of threads, on which the result does not depend.
     """
     likelihood, threshold = inputs.likelihood, inputs.settings.snr_threshold
     universe = Universe(background.cosmology, inputs.max_redshift)
+    quick = Sampler(effective_samples=REFIT_SAMPLES, nlive=REFIT_SAMPLES // 8)
+
+    def refit(event: str) -> FloatArray:
+        def report(_stage: str, share: float) -> None:
+            progress(f"fitting without {event}", share)
+
+        rest = likelihood.without(event)
+        return sample_posterior(rest, quick, seed, workers=workers, progress=report).values
+
+    progress("updating the events", 0)
     # A library that spreads a sum over threads may round it differently.
     with threadpool_limits(1):
         check_fit_covered(likelihood, posterior.values, background.cosmology, inputs.max_redshift)
         findings = find(
-            likelihood, posterior.values, refits, universe,
+            likelihood, posterior, Refits(refits, background.max_refits, refit), universe,
             background.classes, likelihood.selection.info.get("live_time"),
             np.random.default_rng(derive_seed(seed, "update")),
-            (inputs.within(inputs.injections), threshold) if threshold else None,
+            (inputs.within(inputs.injections), threshold) if threshold else None, workers,
         )  # fmt: skip
     return findings, assumptions(inputs, background.rows) | {
         "analysis": background.name,

@@ -75,9 +75,15 @@ class Likelihood:
         """The compiled integrals."""
         return Sums(self.sets, self.prior)
 
-    def terms(self, values: FloatArray) -> Terms:
-        """The likelihood and its parts, at each row of free parameters."""
-        return Terms(self.constants, self.sums.at(values))
+    def terms(self, values: FloatArray, sums: FloatArray | None = None) -> Terms:
+        """The likelihood and its parts at rows of free parameters, whose `sums` may be known."""
+        return Terms(self.constants, self.sums.at(values) if sums is None else sums)
+
+    def changed(self, **changes: Any) -> Self:
+        """The same samples and populations, with other p_astro or other settings."""
+        other = replace(self, **changes)
+        vars(other).update(sums=self.sums, reference_integrals=self.reference_integrals)
+        return other
 
     def without(self, event: str) -> Self:
         """The likelihood of the other events, with the search's own counts as they were."""

@@ -11,8 +11,6 @@ from gwcensus.population.prior import Prior
 
 RESERVED = ("figures", "calibration")
 """Folders of results/ that are not analyses."""
-MOST_FREE = 8
-"""In a calibration; importance sampling needs too many points in more dimensions."""
 
 
 def find_problems(config: Config, events: list[Event] | None) -> list[str]:
@@ -48,9 +46,5 @@ def find_problems(config: Config, events: list[Event] | None) -> list[str]:
 
 
 def _check_calibration(settings: Calibration) -> None:
-    free = Prior.of(settings).names
-    if not 0 < len(free) <= MOST_FREE:
-        raise InputError(
-            f"{len(free)} parameters are free; under `priors`, leave from 1 to {MOST_FREE} "
-            "free and fix the rest."
-        )
+    if not Prior.of(settings).names:
+        raise InputError("no parameter is free; give at least one a distribution under `priors`.")

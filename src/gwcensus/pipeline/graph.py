@@ -24,7 +24,7 @@ class Plan:
     ranks: dict[str, int] = field(default_factory=dict)
     """For each sampling job, the MPI ranks that it gets if there are cores enough."""
     costs: dict[str, int] = field(default_factory=dict)
-    """For each sampling job whose `ranks` were not set, live points times events."""
+    """For each sampling job whose `ranks` were not set, likelihood calls times events."""
     surroundings: dict[str, Any] = field(default_factory=dict)
     """What jobs need to know although no result depends on it; see `Job.surroundings`."""
     project: dict[str, Any] = field(default_factory=dict)

@@ -243,6 +243,7 @@ class Planner:
         }
         rows = {event.name: event.published for event in events}
         settings = fit.settings | self.dump(self.config, "classes", "samples")
+        settings |= {"max_refits": analysis.max_refits}
         settings |= {"rows": rows, "refits": {left: refit.name for left, refit in refits.items()}}
         inputs = [self.stamps[kind, other] for kind, names in fit.needs.items() for other in names]
         return self.add(
@@ -259,10 +260,9 @@ class Planner:
         }
         if without:  # it keeps every event, since the reference's counts come from all of them
             settings["without"] = without
-        walks = analysis.sampler.queue
-        self.plan.ranks[name] = min(analysis.sampler.ranks or max(walks // 4, 1), walks)
+        self.plan.ranks[name] = analysis.sampler.useful_ranks
         if not analysis.sampler.ranks:
-            self.plan.costs[name] = analysis.sampler.nlive * len(events)
+            self.plan.costs[name] = analysis.sampler.cost * len(events)
         return self.add(
             "sample_population",
             name,

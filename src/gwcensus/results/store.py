@@ -19,7 +19,8 @@ from gwcensus.updates.events import LEVELS
 from gwcensus.updates.findings import Findings
 
 QUANTITIES = (*COORDINATES, "mass_2", "chi_eff")
-POPSUMMARY_DRAWS = 1000
+POPSUMMARY_DRAWS, MOST_DRAWS = 1000, 500_000
+"""The draws of each event in posterior.h5, and the most for all events together."""
 
 
 def write_results(
@@ -118,10 +119,8 @@ def _write_popsummary(file: Any, findings: Findings, about: dict[str, Any]) -> N
     group["hyperparameter_samples"] = np.column_stack(list(findings.samples.values()))
 
     # The draws are averaged over the hyper-posterior, so the axis of hyper-samples has length 1.
-    draws = [
-        [np.resize(each.get(name, np.nan), POPSUMMARY_DRAWS) for name in quantities]
-        for each in informed
-    ]
+    count = min(POPSUMMARY_DRAWS, -(-MOST_DRAWS // len(informed)))
+    draws = [[np.resize(each.get(name, np.nan), count) for name in quantities] for each in informed]
     group["reweighted_event_samples"] = np.array(draws, np.float32).transpose(0, 2, 1)[:, :, None]
     group["reweighted_event_samples"].attrs["hyperparameter_sample_idx_map"] = "None"
 

@@ -92,10 +92,11 @@ def _warnings(
     if not findings.monte_carlo["reliable"]:
         yield findings.monte_carlo["verdict"]
     if (count := posterior.diagnostics["effective_samples"]) < MIN_EFFECTIVE_SAMPLES:
-        nested = posterior.diagnostics.get("method", "nested") == "nested"
+        settings = {"nested": "nlive", "auto": "effective_samples"}
+        setting = settings.get(posterior.diagnostics.get("method", "nested"))
         yield (
             f"The posterior has only {count:.0f} effective samples, so its intervals are rough. "
-            + ("Raise `sampler.nlive`." if nested else "Have the sampler draw more.")
+            + (f"Raise `sampler.{setting}`." if setting else "Have the sampler draw more.")
         )
     if failed := failed_checks({name: check.p_value for name, check in findings.checks.items()}):
         yield (
@@ -124,7 +125,7 @@ def _warnings(
     if withheld := [name for name, row in findings.events.items() if "loo_withheld" in row]:
         yield (
             f"Leave-one-out results are withheld for {_listed(withheld)}; events.csv says why. "
-            "To get them, name the events under `refit`."
+            "To get them, raise `max_refits` or name the events under `refit`."
         )
 
 

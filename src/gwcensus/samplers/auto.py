@@ -29,6 +29,7 @@ FEWEST = 500
 """The checks need at least this many effective samples."""
 MOST_PARAMETERS = 40
 """In more dimensions than this, hardly any draw from a mixture counts."""
+TRACE_STEPS = 60
 
 
 @dataclass
@@ -113,7 +114,9 @@ def _posterior(run: Run, state: State, swarm: Swarm, draws: Draws, verdict: Verd
 
 
 def _trace(log_likelihood: FloatArray, log_evidence: float) -> FloatArray:
-    """`Posterior.trace` from equally weighted rows, each of which stands for a prior mass Z/nL."""
-    logs, count = np.sort(log_likelihood), len(log_likelihood)
-    volumes = np.logaddexp.accumulate(-logs[::-1])[::-1] + log_evidence - np.log(count)
-    return np.column_stack([volumes, logs, np.full(count, 1 / count)])
+    """`Posterior.trace` at even steps in ln X. Each of the n rows stands for a prior mass Z/nL."""
+    logs = np.sort(log_likelihood)[::-1]
+    volumes = np.logaddexp.accumulate(-logs) + log_evidence - np.log(len(logs))
+    counts, edges = np.histogram(volumes, TRACE_STEPS)
+    centres = (edges[1:] + edges[:-1]) / 2
+    return np.column_stack([centres, np.interp(centres, volumes, logs), counts / len(logs)])[::-1]

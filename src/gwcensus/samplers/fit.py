@@ -1,7 +1,6 @@
 """The one way into the samplers, for the library and for the workflow."""
 
 from contextlib import nullcontext
-from importlib import import_module
 
 from threadpoolctl import threadpool_limits
 
@@ -9,19 +8,28 @@ from gwcensus.config.sampler import Sampler
 from gwcensus.likelihood.likelihood import Likelihood
 from gwcensus.likelihood.precision import check_posterior
 from gwcensus.likelihood.target import CatalogTarget
+from gwcensus.samplers import auto
 from gwcensus.samplers.checkpoint import Checkpoint
 from gwcensus.samplers.posterior import Posterior
 from gwcensus.samplers.run import Progress, Run, silent
 from gwcensus.samplers.team import Team, threads
 
 
+def _nested(run: Run) -> Posterior:
+    from gwcensus.samplers import nested  # dynesty is slow to import
+
+    return nested.sample(run)
+
+
+METHODS = {"auto": auto.sample, "nested": _nested}
+"""By `sampler.method`, the function that samples a target."""
+
+
 def sample(run: Run) -> Posterior:
-    """Sample any target with the function `sample` of the module that `sampler.method` names."""
-    method = import_module(f"gwcensus.samplers.{run.settings.method}")
+    """Sample any target with the method that the settings name."""
     # A library that spreads a sum over threads may round it differently.
     with threadpool_limits(1):
-        posterior: Posterior = method.sample(run)
-    return posterior
+        return METHODS[run.settings.method](run)
 
 
 def fit(

@@ -13,11 +13,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr
 
+from gwcensus.config.sampler import TASKS
 from gwcensus.samplers.posterior import normalised, resample
 from gwcensus.samplers.proposal import Proposal, Trial
 from gwcensus.samplers.psis import smooth
 from gwcensus.samplers.target import Target
-from gwcensus.samplers.team import TASKS, Team, task_seeds
+from gwcensus.samplers.team import Team, task_seeds
 from gwcensus.sources.samples import FloatArray, effective_count
 
 MOST_KEPT, MOST_DRAWN = 6000, 200_000

@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import ndtr, ndtri
 
+from gwcensus.config.sampler import TASKS
 from gwcensus.samplers.mixture import Mixture
 from gwcensus.samplers.posterior import normalised, resample
 from gwcensus.samplers.psis import smooth
 from gwcensus.samplers.stand_in import StandIn
 from gwcensus.samplers.target import Target
-from gwcensus.samplers.team import TASKS, Team, task_seeds
+from gwcensus.samplers.team import Team, task_seeds
 from gwcensus.samplers.tempering import Swarm
 from gwcensus.sources.samples import FloatArray, effective_count
 
@@ -19,6 +20,8 @@ ROUNDS = ((3, 10), (6, 16), (10, 20), (10, 8))
 """For each fit, the parts of a mixture, and its trial draws in units of the swarm's size."""
 FITS, FITTED = 4, 4000
 """The number of mixtures that are averaged, and the most points to which each is fitted."""
+GOOD = 0.5
+"""A proposal is not improved any further once this share of its draws is effective."""
 EMPHASIS = 1.3
 """Trial draws count with this power of their weight, so that what was drawn too rarely gains."""
 
@@ -68,6 +71,8 @@ def adapt(team: Team[Target], swarm: Swarm, rng: np.random.Generator) -> Trial:
         calls += count * TASKS
         if len(found):
             new = smooth(normalised(log_weights)[0])[0]
+            if effective_count(new) > GOOD * count * TASKS:
+                break
             new = new**EMPHASIS * (effective_count(new) / np.sum(new**EMPHASIS))
             points, weights = np.vstack([points, found]), np.append(weights, new)
     return Trial(proposal, log_weights, count * TASKS, calls)

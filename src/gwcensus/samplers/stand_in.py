@@ -7,8 +7,9 @@ from typing import Any, Self
 
 import numpy as np
 
+from gwcensus.config.sampler import TASKS
 from gwcensus.samplers.target import Target
-from gwcensus.samplers.team import TASKS, Team
+from gwcensus.samplers.team import Team
 from gwcensus.sources.samples import FloatArray
 
 

@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gwcensus.config.sampler import TASKS
 from gwcensus.errors import InputError
 from gwcensus.samplers.stand_in import EXACT
 from gwcensus.samplers.target import Target
-from gwcensus.samplers.team import TASKS, Team, task_seeds
+from gwcensus.samplers.team import Team, task_seeds
 from gwcensus.sources.samples import FloatArray
 
 CONSTRAINT_DRAWS = 120_000

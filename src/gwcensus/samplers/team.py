@@ -12,11 +12,10 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
+from gwcensus.config.sampler import TASKS
+
 Worker = TypeVar("Worker", covariant=True)
 Result = TypeVar("Result")
-
-TASKS = 24
-"""The number of tasks into which a batch of work is cut. Many sizes of team divide it."""
 
 
 class Team(Generic[Worker]):

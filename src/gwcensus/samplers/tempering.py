@@ -11,12 +11,13 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from gwcensus.config.sampler import TASKS
 from gwcensus.likelihood.target import Walks
 from gwcensus.samplers.posterior import normalised, resample
 from gwcensus.samplers.stand_in import EXACT, StandIn
 from gwcensus.samplers.start import Survivors
 from gwcensus.samplers.target import Target
-from gwcensus.samplers.team import TASKS, Team, task_seeds
+from gwcensus.samplers.team import Team, task_seeds
 from gwcensus.samplers.walk import directions, draw_steps
 from gwcensus.sources.samples import FloatArray, effective_count
 

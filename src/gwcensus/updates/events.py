@@ -5,7 +5,10 @@ import numpy as np
 from gwcensus.sources.samples import Columns, FloatArray, Samples, quantiles, with_derived
 from gwcensus.updates.draws import resample
 
-DRAWS = 4000
+DRAWS, FEW_DRAWS = 4000, 200
+"""The draws of each posterior: in general, and for a trigger that is improbable."""
+IMPROBABLE = 0.1
+"""A trigger is improbable if both its published and its updated p_astro are below this."""
 LEVELS = {"q05": 0.05, "median": 0.5, "q95": 0.95}
 
 Weighted = tuple[Columns, FloatArray]
@@ -22,12 +25,13 @@ def intervals(samples: Samples, weights: FloatArray) -> dict[str, float]:
     }
 
 
-def _mixed(share: float, real: Columns | None, noise: Columns) -> Columns:
+def _mixed(share: float, real: Columns | None, noise: Columns, count: int) -> Columns:
     """`share` of the rows from the first set of shuffled draws, and the rest from the second."""
+    noise = {name: values[:count] for name, values in noise.items()}
     if real is None:
         return noise
     # Spread through the rows, so that any leading part of them is a fair sample too.
-    chosen = np.diff(np.floor(share * np.arange(DRAWS + 1) + 0.5)) > 0
+    chosen = np.diff(np.floor(share * np.arange(count + 1) + 0.5)) > 0
     return {name: np.where(chosen, values, noise[name]) for name, values in real.items()}
 
 
@@ -44,11 +48,17 @@ def event_posteriors(
     informed_or_noise  `informed`, mixed with `leave_one_out` by the updated p_astro
     """
     weighted = {"reference": under_reference, "informed": informed, "leave_one_out": predictive}
-    found = {k: resample(*w, DRAWS, rng) for k, w in weighted.items() if w and w[1].any()}
+    count = FEW_DRAWS if max(published, updated) < IMPROBABLE else DRAWS
+    found = {k: resample(*w, count, rng) for k, w in weighted.items() if w and w[1].any()}
     if "reference" in found or published == 0:
-        found["astro"] = _mixed(published, found.get("reference"), reference_sources)
+        found["astro"] = _mixed(published, found.get("reference"), reference_sources, count)
     if "leave_one_out" in found:
-        found["informed_or_noise"] = _mixed(updated, found.get("informed"), found["leave_one_out"])
+        found["informed_or_noise"] = _mixed(
+            updated, found.get("informed"), found["leave_one_out"], count
+        )
     elif updated == 1:
         found["informed_or_noise"] = found["informed"]
-    return {name: with_derived(columns) for name, columns in found.items()}
+    return {
+        kind: {name: x.astype(np.float32) for name, x in with_derived(columns).items()}
+        for kind, columns in found.items()
+    }

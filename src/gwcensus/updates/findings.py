@@ -1,21 +1,25 @@
 """Everything that follows from one hyper-posterior, gathered as plain data."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gwcensus.config.project import SourceClass
 from gwcensus.likelihood.likelihood import Likelihood
 from gwcensus.likelihood.terms import Terms
 from gwcensus.population.prior import Prior
-from gwcensus.sources.samples import Columns, FloatArray, Samples, quantiles
+from gwcensus.samplers.posterior import Posterior
+from gwcensus.sources.samples import Columns, FloatArray, Samples
 from gwcensus.updates import classes as classing
 from gwcensus.updates.draws import Source, Universe
+from gwcensus.updates.edges import unreached
 from gwcensus.updates.effective_prior import EffectivePrior, effective_prior
 from gwcensus.updates.events import DRAWS, Weighted, event_posteriors, intervals
-from gwcensus.updates.leave_one_out import LeftOut, leave_each_out
+from gwcensus.updates.leave_one_out import LeftOut, Refits, leave_each_out
 from gwcensus.updates.monte_carlo import error_statistics, mean_weights
 from gwcensus.updates.p_astro import p_astro_table
 from gwcensus.updates.predictive import Check, predictive_checks
@@ -25,6 +29,8 @@ from gwcensus.updates.spectra import Spectrum, spectra
 
 MANY, FEW = 1500, 400
 """How many posterior samples go into averages over events' samples, and into spectra."""
+MOST_TERMS = 5_000_000
+"""The most posterior samples times events for which each event's part in ln L is kept."""
 SOURCES_EACH = 8
 """How many sources are drawn from each population, for what the other events predict."""
 
@@ -36,6 +42,7 @@ class Findings:
     samples: Columns
     """By posterior sample: free parameters, rates, `vt`, `log_likelihood` and `variance`."""
     terms: Terms
+    """For all posterior samples, or in a long catalog for the leading ones."""
     p_astro: dict[str, FloatArray]
     """By column of p_astro.csv, a value for each event."""
     events: dict[str, dict[str, Any]]
@@ -50,57 +57,90 @@ class Findings:
 
 
 def find(
-    likelihood: Likelihood, values: FloatArray, refits: dict[str, FloatArray], universe: Universe,
+    likelihood: Likelihood, posterior: Posterior, refits: Refits, universe: Universe,
     classes: Mapping[str, SourceClass], live_time: float | None, rng: np.random.Generator,
-    simulated: tuple[Samples, float] | None = None,
+    simulated: tuple[Samples, float] | None = None, threads: int = 1,
 ) -> Findings:  # fmt: skip
     """Work out rates, updated events, spectra and diagnostics from a hyper-posterior.
 
-    `values` are the posterior samples in random order, and `refits` those without one event.
     `live_time` is in years. `simulated` holds a simulated selection's injections, uncut, and the
-    SNR threshold.
+    SNR threshold. The result does not depend on the number of `threads`.
     """
-    prior, terms = likelihood.prior, likelihood.terms(values)
-    samples = dict(zip(prior.names, values.T, strict=True)) | draw_rates(terms, live_time, rng)
-    samples |= {
-        "vt": terms.vt,
-        "log_likelihood": terms.log_likelihood,
-        "variance": terms.variance,
-    }
-    growth = universe.volumes(prior, values) / universe.volume(likelihood.reference)
-    presets = dict(other_references(likelihood, terms))
-    p_astro = p_astro_table(likelihood, terms, presets, growth)
-    variations = {f"reference {name}": moved for name, moved in presets.items()}
-    if simulated:
-        thresholds = other_thresholds(likelihood, values, terms, *simulated)
-        variations |= {f"snr_threshold {level:g}": moved for level, moved in thresholds}
-
+    prior = likelihood.prior
+    samples, terms = _samples(likelihood, posterior, live_time, rng)
+    values = posterior.values[: len(terms.sums)]
     many, many_terms = values[:MANY], terms.rows(slice(MANY))
-    means = mean_weights(likelihood, many, many_terms.powers)
-    left_out = leave_each_out(likelihood, values, terms, refits, rng)
+    few, few_terms = values[:FEW], terms.rows(slice(FEW))
+
+    # These take many passes over the samples each, and compiled code lets threads run side by side.
+    with ThreadPoolExecutor(threads) as pool:
+        weighing = pool.submit(_weights_and_errors, likelihood, many, many_terms)
+        hidden = pool.submit(unreached, likelihood, values, terms, *rng.spawn(1))
+        checks = pool.submit(predictive_checks, likelihood, few, few_terms, *rng.spawn(1))
+        curves = pool.submit(_spectra, prior, posterior.values, universe.max_redshift)
+        varied = pool.submit(_variations, likelihood, values, terms, universe, simulated)
+    (means, errors), (p_astro, sensitivity) = weighing.result(), varied.result()
+
+    left_out = leave_each_out(likelihood, values, terms, hidden.result(), refits)
     predictives = _predictives(Source(universe, prior), many, left_out, rng)
     reference_sources = universe.draw_fixed(likelihood.reference, DRAWS, rng)
     class_columns = _class_columns(likelihood, p_astro["p_astro"], classes, universe)
+    ordered = np.argsort(values, axis=0)
 
     events, event_samples = {}, {}
     for j, (name, event) in enumerate(likelihood.events.items()):
         held = likelihood.sums.sets[j]
-        events[name] = _left_out_columns(left_out[name], values, prior.names)
+        events[name] = _left_out_columns(left_out[name], values, ordered, prior.names)
         events[name] |= (intervals(held, means[j]) if means[j].any() else {}) | class_columns[j]
         as_published = event.weight * likelihood.reference(event.columns)
         event_samples[name] = event_posteriors(
             (event.columns, as_published), (held.columns, means[j]),
             likelihood.p_astro[j], p_astro["p_astro"][j],
-            reference_sources, predictives.get(name), rng,
+            reference_sources, predictives(name), rng,
         )  # fmt: skip
     return Findings(
-        samples, terms, p_astro, events, event_samples,
-        _spectra(prior, values, universe.max_redshift),
-        predictive_checks(likelihood, values[:FEW], terms.rows(slice(FEW)), rng),
-        error_statistics(likelihood, many, many_terms, means),
-        effective_prior(prior, values),
-        sensitivity_table(likelihood, values, terms, variations),
+        samples, terms, p_astro, events, event_samples, curves.result(), checks.result(), errors,
+        effective_prior(prior, posterior.values), sensitivity,
     )  # fmt: skip
+
+
+def _samples(
+    likelihood: Likelihood, posterior: Posterior, live_time: float | None, rng: np.random.Generator
+) -> tuple[Columns, Terms]:
+    """The columns of all posterior samples, and the terms of as many leading ones as are kept."""
+    values, step = posterior.values, max(MOST_TERMS // len(likelihood.sets), FEW)
+    parts = []
+    for first in reversed(range(0, len(values), step)):
+        rows = slice(first, first + step)
+        sums = None if posterior.sums is None else posterior.sums[rows]
+        terms = likelihood.terms(values[rows], sums)
+        own = {"vt": terms.vt, "log_likelihood": terms.log_likelihood, "variance": terms.variance}
+        parts.append(draw_rates(terms, live_time, rng) | {k: v.copy() for k, v in own.items()})
+    derived = {name: np.concatenate([part[name] for part in parts[::-1]]) for name in parts[0]}
+    return dict(zip(likelihood.prior.names, values.T, strict=True)) | derived, terms
+
+
+def _weights_and_errors(
+    likelihood: Likelihood, values: FloatArray, terms: Terms
+) -> tuple[list[FloatArray], dict[str, Any]]:
+    """Every sample's mean weight over these populations, and the Monte Carlo error."""
+    means = mean_weights(likelihood, values, terms.powers)
+    return means, error_statistics(likelihood, values, terms, means)
+
+
+def _variations(
+    likelihood: Likelihood, values: FloatArray, terms: Terms, universe: Universe,
+    simulated: tuple[Samples, float] | None,
+) -> tuple[dict[str, FloatArray], list[dict[str, Any]]]:  # fmt: skip
+    """The updated p_astro and the sensitivity table, which both try other assumptions."""
+    growth = universe.volumes(likelihood.prior, values) / universe.volume(likelihood.reference)
+    presets = dict(other_references(likelihood, terms))
+    variations = {f"reference {name}": moved for name, moved in presets.items()}
+    if simulated:
+        thresholds = other_thresholds(likelihood, values, terms, *simulated)
+        variations |= {f"snr_threshold {level:g}": moved for level, moved in thresholds}
+    p_astro = p_astro_table(likelihood, terms, presets, growth)
+    return p_astro, sensitivity_table(likelihood, values, terms, variations)
 
 
 def _spectra(prior: Prior, values: FloatArray, max_redshift: float) -> dict[str, Spectrum]:
@@ -112,32 +152,39 @@ def _spectra(prior: Prior, values: FloatArray, max_redshift: float) -> dict[str,
 
 def _predictives(
     source: Source, values: FloatArray, left_out: dict[str, LeftOut], rng: np.random.Generator
-) -> dict[str, Weighted]:
-    """Weighted sources that the other events predict (Eq. 44), for each event that is not withheld.
+) -> Callable[[str], Weighted | None]:
+    """A function that gives the weighted sources that all events but one predict (Eq. 44).
 
-    One pool of sources serves every event that has no refit.
+    One pool of sources serves every event that has no refit. A withheld event gets None.
     """
-    pool, found = source.draw(values, SOURCES_EACH, rng), {}
-    for name, result in left_out.items():
-        if not result.withheld:
-            sources = (
-                source.draw(result.values[:MANY], SOURCES_EACH, rng) if result.refitted else pool
-            )
-            found[name] = sources, np.repeat(result.weights[:MANY], SOURCES_EACH)
-    return found
+    pool = source.draw(values, SOURCES_EACH, rng)
+
+    def predicted(name: str) -> Weighted | None:
+        result = left_out[name]
+        sources = source.draw(result.values[:MANY], SOURCES_EACH, rng) if result.refitted else pool
+        return (
+            None if result.withheld else (sources, np.repeat(result.weights[:MANY], SOURCES_EACH))
+        )
+
+    return predicted
 
 
 def _left_out_columns(
-    result: LeftOut, values: FloatArray, names: tuple[str, ...]
+    result: LeftOut, values: FloatArray, ordered: NDArray[np.intp], names: tuple[str, ...]
 ) -> dict[str, Any]:
-    """One event's leave-one-out columns: diagnostics, score, and its effect on each parameter."""
+    """One event's leave-one-out columns: diagnostics, score, and its effect on each parameter.
+
+    `ordered` sorts each column of `values`.
+    """
     row: dict[str, Any] = {"pareto_k": result.pareto_k, "loo_unreached": result.unreached}
     if result.withheld:
         return row | {"loo_method": "withheld", "loo_withheld": result.withheld}
     row |= {"loo_method": "refit" if result.refitted else "psis", "loo_score": result.score}
-    for name, full, without in zip(names, values.T, result.values.T, strict=True):
-        row[f"loo_median_{name}"] = float(quantiles(without, result.weights, 0.5))
-        row[f"pull_{name}"] = (full.mean() - result.weights @ without) / full.std()
+    ordered = np.argsort(result.values, axis=0) if result.refitted else ordered
+    pulls = (values.mean(axis=0) - result.weights @ result.values) / values.std(axis=0)
+    for i, (name, order) in enumerate(zip(names, ordered.T, strict=True)):
+        middle = order[np.searchsorted(np.cumsum(result.weights[order]), 0.5)]
+        row |= {f"loo_median_{name}": result.values[middle, i], f"pull_{name}": pulls[i]}
     return row
 
 

@@ -1,14 +1,18 @@
 """The hyper-posterior without one event, by reweighting where that can be trusted."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
+from gwcensus.errors import InputError
+from gwcensus.likelihood.counts import divergence
 from gwcensus.likelihood.likelihood import Likelihood
 from gwcensus.likelihood.terms import Terms
 from gwcensus.samplers.psis import MAX_PARETO_K, smooth
 from gwcensus.sources.samples import FloatArray
-from gwcensus.updates.edges import unreached
 from gwcensus.updates.limits import MAX_UNREACHED
 
 
@@ -24,12 +28,22 @@ class LeftOut:
     unreached: float
     """The estimated share of this posterior that the event itself rules out."""
     refitted: bool = False
+    improper: bool = False
+
+    @property
+    def doubt(self) -> float:
+        """How far the weights are beyond the worse of their two limits, as a multiple of it."""
+        return max(self.unreached / MAX_UNREACHED, self.pareto_k / MAX_PARETO_K)
 
     @property
     def withheld(self) -> str:
         """Why these results cannot be trusted, or nothing if they can."""
         if self.refitted:
             return ""
+        if self.improper:
+            return (
+                "without it no event is certain, and under `log_uniform` the rate has no posterior"
+            )
         if self.unreached > MAX_UNREACHED:
             return (
                 f"it rules out at least {self.unreached:.0%} of the populations that the other "
@@ -43,20 +57,44 @@ class LeftOut:
         return ""
 
 
+class Refits(NamedTuple):
+    """Real fits without one event: those that are made already, and the means to make more."""
+
+    made: dict[str, FloatArray]
+    """By event, the posterior samples."""
+    most: int = 0
+    """How many more may be made."""
+    make: Callable[[str], FloatArray] | None = None
+
+
 def leave_each_out(
-    likelihood: Likelihood, values: FloatArray, terms: Terms,
-    refits: dict[str, FloatArray], rng: np.random.Generator,
-) -> dict[str, LeftOut]:  # fmt: skip
-    """By event, the posterior weighted by 1/f_j, or the real refit where `refits` has one."""
-    smoothed = [smooth(1 / factors) for factors in terms.factors.T]
-    hidden = unreached(likelihood, values, terms, rng)
-    results = {}
-    for j, (name, (weights, k)) in enumerate(zip(likelihood.events, smoothed, strict=True)):
-        points, factors = values, terms.factors[:, j]
-        if name in refits:
-            points = refits[name]
-            weights = np.full(len(points), 1 / len(points))
-            factors = likelihood.terms(points).factors[:, j]
-        score = float(weights @ factors)
-        results[name] = LeftOut(points, weights, score, k, hidden[j], name in refits)
+    likelihood: Likelihood, values: FloatArray, terms: Terms, hidden: FloatArray, refits: Refits
+) -> dict[str, LeftOut]:
+    """By event, the posterior weighted by 1/f_j, or a real refit where that cannot be trusted.
+
+    `hidden` is what `edges.unreached` gives. If there are more such events than refits may be made,
+    those with the least trustworthy weights go first.
+    """
+    results, p_astro = {}, likelihood.p_astro
+    for j, name in enumerate(likelihood.events):
+        weights, k = smooth(1 / terms.factors[:, j])
+        # Without its one certain event, a catalog may have no posterior at all.
+        alone = p_astro[j] == 1 and np.count_nonzero(p_astro == 1) == 1 < len(p_astro)
+        improper = alone and bool(divergence((), likelihood.rate_prior, likelihood.free_counts))
+        score = float(weights @ terms.factors[:, j])
+        results[name] = LeftOut(values, weights, score, k, hidden[j], improper=improper)
+
+    made = dict(refits.made)
+    wanted = [n for n, r in results.items() if r.withheld and not r.improper and n not in made]
+    for name in sorted(wanted, key=lambda name: -results[name].doubt)[: refits.most]:
+        if refits.make and len(results) > 1:
+            with suppress(InputError):  # the others may be too few to fit; it then stays withheld
+                made[name] = refits.make(name)
+    for name, points in made.items():
+        scored = points[: len(values)]
+        score = likelihood.terms(scored).factors[:, list(results).index(name)].mean()
+        weights = np.full(len(points), 1 / len(points))
+        results[name] = replace(
+            results[name], values=points, weights=weights, score=float(score), refitted=True
+        )
     return results

@@ -35,7 +35,7 @@ def other_thresholds(
     band = np.digitize(injections.columns["snr"], levels, right=True)
     shells = [injections.subset(band == i + 1) for i in range(len(levels))]
     sums = Sums(shells, likelihood.prior)
-    volumes = np.array([sums(row) for row in values])
+    volumes = sums.at(values)
     references = [shell.weight @ likelihood.reference(shell.columns) for shell in shells]
     for i, level in enumerate(levels):
         moved = terms.sums.copy()

@@ -9,15 +9,17 @@ import numpy as np
 
 from gwcensus.compiler.sums import Sums
 from gwcensus.config.calibration import Calibration
+from gwcensus.config.sampler import Sampler
 from gwcensus.errors import InputError
 from gwcensus.likelihood.likelihood import RATE_POWER, Likelihood
+from gwcensus.samplers.fit import fit
+from gwcensus.samplers.posterior import Posterior
 from gwcensus.seeds import derive_seed
 from gwcensus.sources.samples import FloatArray
 from gwcensus.updates.draws import Universe, pick
 from gwcensus.updates.p_astro import p_astro_table
 from gwcensus.updates.rates import draw_rates
 from gwcensus.validation.catalogs import MockCatalog, Simulator
-from gwcensus.validation.importance import WeightedPosterior, sample_posteriors
 
 TREATMENTS = {
     "published": "Triggers weighted by p_astro",
@@ -25,8 +27,8 @@ TREATMENTS = {
     "all_real": "Every trigger counted as real",
 }
 """The ways in which each catalog is analysed."""
-CANDIDATES, DRAWS = 200, 2000
-"""Draws from the prior among which a truth is chosen, and draws from each posterior."""
+CANDIDATES = 200
+"""The draws from the prior among which a truth is chosen."""
 
 Record = dict[str, Any]
 """Arrays whose first axis runs over catalogs or over triggers, so that records concatenate."""
@@ -90,27 +92,25 @@ class Trials:
         changes: list[dict[str, Any]] = [
             {}, {"free_counts": "none"}, {"p_astro": np.ones(len(catalog.real))}
         ]  # fmt: skip
-        catalogs = {}
-        for name, change in zip(TREATMENTS, changes, strict=True):
-            with suppress(InputError):  # under `log_uniform`, if no trigger is certain
-                catalogs[name] = likelihood.constants_with(likelihood.reference_integrals, **change)
-        posteriors = sample_posteriors(likelihood, catalogs, settings.effective_samples, rng)
-
         truth = dict(zip(prior.names, values, strict=True)) | {"rate": expected / catalog.vt}
         record = {
             "catalog": np.full(len(catalog.real), index),
             "real": catalog.real,
             "p_astro_published": catalog.p_astro,
         }
-        for name in TREATMENTS:
-            found = self._judge(likelihood, posteriors.get(name), truth, rng)
+        sampler, seed = Sampler(effective_samples=settings.effective_samples), rng.integers(2**63)
+        for name, change in zip(TREATMENTS, changes, strict=True):
+            treated, posterior = likelihood.changed(**change), None
+            with suppress(InputError):  # the variance cut may leave nothing, or the rate diverge
+                posterior = fit(treated, sampler, int(seed))
+            found = self._judge(treated, posterior, truth, rng)
             record |= {f"{name}.{key}": value for key, value in found.items()}
         return record
 
     def _judge(
         self,
         likelihood: Likelihood,
-        posterior: WeightedPosterior | None,
+        posterior: Posterior | None,
         truth: dict[str, float],
         rng: np.random.Generator,
     ) -> Record:
@@ -123,8 +123,7 @@ class Trials:
             return {key: [np.nan] for key in keys} | {"p_astro": unknown, "p_astro_eq42": unknown}
 
         prior, detector = likelihood.prior, self.simulator.detector
-        rows = pick(posterior.weights, DRAWS, rng)
-        values, terms = posterior.values[rows], posterior.terms.rows(rows)
+        values, terms = posterior.values, likelihood.terms(posterior.values, posterior.sums)
         draws = dict(zip(prior.names, values.T, strict=True)) | draw_rates(terms, None, rng)
         universe = Universe(detector.cosmology, detector.max_redshift)
         growth = universe.volumes(prior, values) / universe.volume(likelihood.reference)

@@ -134,6 +134,14 @@ class Jobs:
 
         return threads
 
+    def update_threads(self, wildcards: Any) -> int:
+        """The cores are shared equally among the updates that have to run."""
+        if self._slurm:
+            return 4
+        due = sum(kind == "update_events" for kind, _ in self._steering.to_run())
+        cores = self._workflow.resource_settings.cores or 1
+        return max(1, min(cores // max(due, 1), 12))
+
     def tasks(self, wildcards: Any) -> int:
         return self._plan.ranks[wildcards.name] if self._slurm else 1
 

@@ -7,7 +7,11 @@ from typing import Any
 from gwcensus.config.project import Config, load_config
 from gwcensus.pipeline.archive import format as form
 
-IMPLIED_IN_FORMAT_1: dict[str, Any] = {"free_counts": "none"}
+IMPLIED_IN_FORMAT_1: dict[str, Any] = {
+    "free_counts": "none",
+    "max_refits": 0,
+    "sampler": {"method": "nested"},
+}
 """The settings of an analysis that did not exist then, at the values that say what was done."""
 KINDS_IN_FORMAT_1 = {"sample": "sample_population", "update": "update_events"}
 

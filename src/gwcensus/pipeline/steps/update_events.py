@@ -20,7 +20,7 @@ def run(job: Job) -> None:
         for event, name in job.settings["refits"].items()
     }
     findings, about = conclude(
-        inputs_of(job), background_of(job), posterior, refits, job.settings["seed"]
+        inputs_of(job), background_of(job), posterior, refits, job.settings["seed"], job.threads
     )
     # The paper's released files hold no credit, but the summaries fitted to them do.
     known = [json.loads(path.read_bytes())["info"] for path in layout.SUMMARIES.glob("*.json")]
@@ -41,4 +41,5 @@ def background_of(job: Job) -> Background:
         job.stamp.name, Cosmology.load(job.input("tabulate_cosmology")), classes, settings["rows"],
         settings["analysis"], settings["samples"],
         code | {"gwcensus": version("gwcensus"), "code": code["gwcensus"]},
+        settings["max_refits"],
     )  # fmt: skip

@@ -105,13 +105,13 @@ def monte_carlo(results: Sequence[ResultData], pens: Pens) -> Sheet:
 
 
 def convergence(results: Sequence[ResultData], pens: Pens) -> Sheet:
-    """Draw ln L and the posterior's weight, as nested sampling shrinks the prior volume."""
+    """Draw ln L and the posterior's weight, against the prior volume that has a higher ln L."""
     figure, grid = sheet(results, (1, 2), 2.2, lines(results, pens))
     climb, mass = panels(figure, grid)
     floors = []
     for result in results:
         volume, likelihood, weight = result.array("gwcensus/trace").astype(float).T
-        x = np.linspace(0, -volume[-1], 150)
+        x = np.linspace(-volume[0], -volume[-1], min(len(volume), 150))
         gathered = np.interp(x, -volume, np.cumsum(weight))
         climb.plot(x, np.interp(x, -volume, likelihood), **pens[result.name].line)
         mass.plot(x, np.gradient(gathered, x), **pens[result.name].line)

@@ -50,8 +50,8 @@ CAPTIONS = {
     "monte_carlo": "Left: the Monte Carlo variance of ln L across the posterior, which should fall "
     "away before the cut at the right-hand end. Right: the information lost to it, by cause. The "
     "dashed line is the advised ceiling.",
-    "convergence": "Nested sampling runs from left to right. It has converged if the posterior's "
-    "weight has returned to zero.",
+    "convergence": "The likelihood and the posterior's weight, against the share X of the prior "
+    "that has a higher likelihood. In a converged fit the weight falls to zero on the right.",
     "event": "One event's posterior. For a marginal event, the first row shows the effect of the "
     "chance that it is noise (Eq. 14 of arXiv:1912.09708). The last row shows the effect of the "
     f"population (Eqs. 44 and 45). Masses are in the source frame. {_REGIONS}",
@@ -136,12 +136,12 @@ def _diagnostics(results: Sequence[ResultData], pen: Pens) -> Iterator[Plot]:
         "Monte Carlo error",
         partial(diagnostics.monte_carlo, results, pen),
     )
-    if nested := [each for each in results if method(each.summary) == "nested"]:
+    if traced := [each for each in results if method(each.summary) != "external"]:
         yield Plot(
             "convergence",
             "convergence",
             "Sampler convergence",
-            partial(diagnostics.convergence, nested, pen),
+            partial(diagnostics.convergence, traced, pen),
         )
     for each in results:
         if each.summary["predictive_p_values"]:
