@@ -22,7 +22,9 @@ def test_a_fit_equals_the_workflow_s_and_writes_nothing(make, project, tmp_path,
     theirs = gwcensus.Result.load(project, "gwtc1_ias")
     assert ours.samples.equals(theirs.samples)
     assert ours.p_astro.equals(theirs.p_astro)
-    assert ours.events.drop(columns="catalog").equals(theirs.events.drop(columns="catalog"))
+    pd.testing.assert_frame_equal(
+        *(each.events.drop(columns="catalog") for each in (ours, theirs)), check_exact=True
+    )
     assert ours.about["data"] == theirs.about["data"]
     assert ours.summary | {"about": None} == theirs.summary | {"about": None}
 

@@ -112,8 +112,9 @@ class Sums:
         empty = np.empty(0, np.intp), np.empty(0)
         rows, factors = zip(*(subsets.get(k, empty) for k in range(len(self.sets))), strict=True)
         small, old = copy(self), self.kernel
+        none = self.sets[0].subset(empty[0])
         small.sets = [
-            replace(s.subset(r), weight=s.weight[r] * f) if len(r) else Samples({}, f, s.drawn)
+            replace(s.subset(r), weight=s.weight[r] * f) if len(r) else none
             for s, r, f in zip(self.sets, rows, factors, strict=True)
         ]
         starts, index, real = _padding(list(map(len, rows)))

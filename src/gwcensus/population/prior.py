@@ -181,7 +181,7 @@ class Prior:
         for i, (axis, bounds) in enumerate(zip(self.axes.values(), self._bounds, strict=True)):
             low, high = bounds @ values.T
             values[:, i] = low + (high - low) * np.interp(cube[:, i], axis.cdf, axis.x)
-        return values[:, :-1]
+        return values[:, :-1].copy()
 
     def invert(self, values: FloatArray) -> FloatArray:
         """The inverse of `transform`."""

@@ -136,7 +136,7 @@ def _diagnostics(results: Sequence[ResultData], pen: Pens) -> Iterator[Plot]:
         "Monte Carlo error",
         partial(diagnostics.monte_carlo, results, pen),
     )
-    if traced := [each for each in results if method(each.summary) != "external"]:
+    if traced := [each for each in results if method(each.summary) in ("auto", "nested")]:
         yield Plot(
             "convergence",
             "convergence",
