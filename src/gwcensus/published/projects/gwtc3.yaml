@@ -1,4 +1,3 @@
-    max_variance: 4  # the LVK had no such cut then, and with these injections 1 shapes the result
     # Power Law + Peak, the default model of GWTC-3 (arXiv:2111.03634).
     population: {mass: power_law_peak, spin: beta_tilt, redshift: power_law}
     priors:  # the others have their defaults
