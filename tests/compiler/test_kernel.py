@@ -118,7 +118,8 @@ def test_any_elementwise_numpy_compiles(name):
         assert sums(np.array([a, b])) == pytest.approx(
             np.array([(w.sum(), w @ w) for w in terms]), rel=1e-4
         )
-        held, w = sums.sets[0], sums.terms(np.array([a, b]))[0]
+        row = np.array([a, b])
+        held, w = sums.sets[0], sums.shares(row)[0].astype(float) * sums(row)[0, 0]
         assert w == pytest.approx(
             held.weight * density(held.columns, {"alpha": a, "beta": b}), rel=1e-4
         )

@@ -50,3 +50,21 @@ def test_compressed_sums_weight_the_terms_and_their_squares_by_one_factor(prior,
         assert small(row) == pytest.approx(expected, rel=1e-3, abs=0)
         assert twice(row) == pytest.approx(2 * expected, rel=1e-3, abs=0)
         assert [w.sum() for w in terms(prior, small, row)] == pytest.approx(expected[:, 0])
+
+
+@pytest.mark.parametrize("index", [0, 3, 5])
+def test_sums_without_one_set_are_those_of_the_others(prior, sums, index):
+    values = points(prior, 3)
+    rest, expected = sums.without(index), np.delete(sums.at(values), index, axis=1)
+    assert rest.at(values) == pytest.approx(expected, rel=1e-5, abs=0)
+    whole = {k: (np.arange(len(s)), np.ones(len(s))) for k, s in enumerate(rest.sets)}
+    assert rest.compressed(whole).at(values) == pytest.approx(expected, rel=1e-5, abs=0)
+
+
+def test_samples_are_drawn_by_their_weights(prior, sums):
+    rng, row = np.random.default_rng(3), points(prior, 1)[0]
+    levels, last = rng.random(6), np.sort(rng.random(50))
+    found = np.split(sums.draw(row, levels, last), range(1, 7))
+    for w, drawn, wanted in zip(terms(prior, sums, row), found, [*levels, last], strict=True):
+        above = np.cumsum(w)[drawn] / w.sum()
+        assert ((above - w[drawn] / w.sum() - 1e-4 < wanted) & (wanted < above + 1e-4)).all()

@@ -292,7 +292,7 @@ def test_psis_recovers_a_pareto_tail(shape):
 def test_a_long_catalog_keeps_the_terms_of_leading_samples_only(
     likelihood, values, cosmology, monkeypatch
 ):
-    monkeypatch.setattr("gwcensus.updates.findings.MOST_TERMS", 7 * 500)
+    monkeypatch.setattr("gwcensus.updates.findings.MOST_TERMS", 7 * 700)
     rng, whole = np.random.default_rng(0), likelihood.terms(values)
     found = find(
         likelihood,
@@ -303,7 +303,7 @@ def test_a_long_catalog_keeps_the_terms_of_leading_samples_only(
         None,
         rng,
     )
-    assert np.array_equal(found.terms.sums, whole.sums[:500])
+    assert np.array_equal(found.terms.sums, whole.sums[:700])
     assert np.array_equal(found.samples["log_likelihood"], whole.log_likelihood)
     assert found.p_astro["p_astro"] == pytest.approx(whole.real.mean(axis=0), abs=0.02)
 

@@ -12,6 +12,7 @@ from gwcensus.compiler.blocks import BLOCKS, CHUNK, LANES
 from gwcensus.compiler.calls import RUN, TYPICAL, Kernel, integrate, integrate_many, integrate_one
 from gwcensus.compiler.emit import compile_kernels
 from gwcensus.compiler.program import Program
+from gwcensus.compiler.shares import add_scaled, dots, invert
 from gwcensus.compiler.trace import Expr
 from gwcensus.errors import InputError
 from gwcensus.population.population import Point
@@ -78,7 +79,7 @@ class Sums:
     def __init__(self, sets: Sequence[Samples], prior: Prior, density: Density | None = None):
         density = density or prior.population.density
         self.sets = _reachable(sets, density, prior)
-        """The samples that can count, in the order of `terms` and `shares`."""
+        """The samples that can count, in the order of `shares`."""
         if not any(sizes := list(map(len, self.sets))):
             raise InputError(
                 "the fixed parameters leave no sample inside the population. Check their values "
@@ -90,6 +91,7 @@ class Sums:
         columns, weight = joined(self.sets)
         columns = {name: column[index] for name, column in columns.items()}
         program = _record(columns, (weight * np.repeat(scale, sizes))[index] * real, density, prior)
+        del columns, weight  # the program has its own copies, and compiling needs the memory
         self._functions, self._layout = compile_kernels(program), program.blocks.layout
         self.kernel = Kernel(
             self._functions[0].address,
@@ -129,6 +131,23 @@ class Sums:
         )
         return small
 
+    def without(self, index: int) -> "Sums":
+        """The sums of all sets but one, which share this object's data.
+
+        That set's samples stay where they are, with a factor of 0, as padding of the set before.
+        """
+        rest, old = copy(self), self.kernel
+        rest.sets = self.sets[:index] + self.sets[index + 1 :]
+        factors = old.factors.copy() if len(old.factors) else np.ones(old.columns.shape[1], "f4")
+        factors[old.starts[index] : old.starts[index + 1]] = 0
+        rest.kernel = old._replace(
+            rows=np.where(old.rows >= max(index, 1), old.rows - 1, old.rows),
+            factors=factors,
+            starts=np.delete(old.starts, index),
+            scale=np.delete(old.scale, index),
+        )
+        return rest
+
     def at(self, values: FloatArray) -> FloatArray:
         """What a call gives for each row of `values`, as an array [point, set, 2]."""
         return integrate_many(self.kernel, np.ascontiguousarray(values, dtype=float))
@@ -140,13 +159,6 @@ class Sums:
     def shares(self, values: FloatArray) -> list[NDArray[np.float32]]:
         """For each set, every sample's w/Σw, in the order of `sets`. They are 0 where Σw is 0."""
         return self._split(next(self._each_shares([values])))
-
-    def terms(self, values: FloatArray) -> list[FloatArray]:
-        """For each set, every sample's w, in the order of `sets`."""
-        shares = np.zeros(self.kernel.starts[-1], np.float32)
-        totals = self._evaluate(values, shares)[:, 0]
-        pairs = zip(self._split(shares), totals, strict=True)
-        return [part.astype(float) * total for part, total in pairs]
 
     def share_tables(self, values: FloatArray) -> tuple[FloatArray, list[NDArray[np.float32]]]:
         """What `at` gives, and for each set its `shares` as an array [point, sample]."""
@@ -165,19 +177,26 @@ class Sums:
 
     def mean_shares(self, values: FloatArray, factors: FloatArray) -> list[FloatArray]:
         """For each set, the mean over the rows of `values` of factors[row, set]·w/Σw."""
-        total, sizes = np.zeros(self.kernel.starts[-1]), np.diff(self.kernel.starts)
+        total = np.zeros(self.kernel.starts[-1])
         for factor, shares in zip(factors, self._each_shares(values), strict=True):
-            total += shares[:-1] * np.repeat(factor.astype(np.float32), sizes)
+            add_scaled(total, shares, factor, self.kernel.starts)
         return self._split(total / len(values))
 
     def averages(self, values: FloatArray, quantities: Sequence[FloatArray]) -> FloatArray:
         """Σ quantity·w/Σw as an array [point, set], given each set's array of the quantity."""
-        # One more place lets `reduceat` start a last set that is empty.
-        starts, laid_out = self.kernel.starts, np.zeros(self.kernel.starts[-1] + 1, np.float32)
+        starts, laid_out = self.kernel.starts, np.zeros(self.kernel.starts[-1], np.float32)
         for part, quantity in zip(self._split(laid_out), quantities, strict=True):
             part[:] = quantity
-        totals = [np.add.reduceat(x * laid_out, starts[:-1]) for x in self._each_shares(values)]
-        return np.where(np.diff(starts) > 0, totals, 0).astype(float)
+        return np.array([dots(shares, laid_out, starts) for shares in self._each_shares(values)])
+
+    def draw(self, values: FloatArray, levels: FloatArray, last: FloatArray) -> NDArray[np.intp]:
+        """Draw samples by their w, given random numbers between 0 and 1.
+
+        `levels` holds one number for each set but the last, and `last` any number of them in
+        increasing order for the last set. The result has a position within its set for each.
+        """
+        shares = next(self._each_shares([values]))
+        return invert(shares, self.kernel.starts, levels, last)
 
     def _evaluate(self, values: FloatArray, shares: NDArray[np.float32]) -> FloatArray:
         sums = np.empty((len(self.sets), 2))
@@ -187,7 +206,7 @@ class Sums:
 
     def _each_shares(self, values: Any) -> Iterator[NDArray[np.float32]]:
         """For each row of `values`, all the shares, in one array that is used again and again."""
-        shares = np.zeros(self.kernel.starts[-1] + 1, np.float32)
+        shares = np.zeros(self.kernel.starts[-1], np.float32)
         for row in values:
             self._evaluate(row, shares)
             yield shares

@@ -81,15 +81,21 @@ class Likelihood:
 
     def changed(self, **changes: Any) -> Self:
         """The same samples and populations, with other p_astro or other settings."""
+        other = self._with_sums(self.sums, **changes)
+        vars(other).update(reference_integrals=self.reference_integrals)
+        return other
+
+    def _with_sums(self, sums: Sums, **changes: Any) -> Self:
+        """A changed copy that need not lay its samples out again."""
         other = replace(self, **changes)
-        vars(other).update(sums=self.sums, reference_integrals=self.reference_integrals)
+        vars(other).update(sums=sums)
         return other
 
     def without(self, event: str) -> Self:
         """The likelihood of the other events, with the search's own counts as they were."""
         kept = np.array([name != event for name in self.events])
-        return replace(
-            self,
+        return self._with_sums(
+            self.sums.without(list(self.events).index(event)),
             events=dict(compress(self.events.items(), kept)),
             p_astro=self.p_astro[kept],
             left_out=(*self.left_out, *self.p_astro[~kept]),

@@ -102,7 +102,7 @@ class Model:
     def __call__(self, *args: Value, **kwargs: Value) -> Value:
         return self.function(*args, **kwargs)
 
-    @property
+    @cached_property
     def name(self) -> str:
         """The function's name, or for an object its class's."""
         inner = innermost(self.function)

@@ -1,6 +1,6 @@
 """A population: one model each for mass, spin and redshift."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -48,11 +48,14 @@ def _find(kind: str, choice: ModelChoice) -> Model:
     return BUILT_IN[kind][choice]
 
 
-def _evaluate(function: Function, values: Point, doing: str) -> Value:
-    """Call a model or a constraint, and turn its exception into a message about `doing`."""
+def _evaluate(function: Function, names: Iterable[str], values: Point, doing: str) -> Value:
+    """Call a model or a constraint with the values of these names.
+
+    An exception becomes a message about `doing`.
+    """
     # As numpy numbers, a zero width divides to infinity in a branch that is not taken. Arrays are
     # copied, since a function may change its arguments in place.
-    given = {name: values[name] for name in arguments(function)}
+    given = {name: values[name] for name in names}
     given |= {
         k: np.array(v, float)[()]
         for k, v in given.items()
@@ -64,7 +67,8 @@ def _evaluate(function: Function, values: Point, doing: str) -> Value:
 
 def factor(model: Model, columns: Columns, point: Point) -> Value:
     """One model's value at each source."""
-    return _evaluate(model.function, {**point, **columns}, f"evaluate the model '{model.name}'")
+    names, doing = (*model.coordinates, *model.parameters), f"evaluate the model '{model.name}'"
+    return _evaluate(model.function, names, {**point, **columns}, doing)
 
 
 @dataclass(frozen=True)
@@ -120,7 +124,8 @@ class Population:
         for model in self.models:
             if model.constraint:
                 doing = f"evaluate the constraint of '{model.name}'"
-                allowed = allowed & (_evaluate(model.constraint, point, doing) != 0)
+                names = arguments(model.constraint)
+                allowed = allowed & (_evaluate(model.constraint, names, point, doing) != 0)
             for name, (low, high) in model.domains.items():
                 allowed = allowed & (point[name] >= low) & (point[name] <= high)
         return allowed

@@ -69,6 +69,8 @@ class Samples:
 
     def subset(self, keep: NDArray[Any]) -> Self:
         """The same integral with only the terms that a mask or index array selects."""
+        if keep.dtype == bool and keep.all():
+            return self
         columns = {name: values[keep] for name, values in self.columns.items()}
         return replace(self, columns=columns, weight=self.weight[keep])
 

@@ -29,6 +29,8 @@ from gwcensus.updates.spectra import Spectrum, spectra
 
 MANY, FEW = 1500, 400
 """How many posterior samples go into averages over events' samples, and into spectra."""
+LONG = 100
+"""More events than this pin the population down so well that `FEW` serve for the averages too."""
 MOST_TERMS = 5_000_000
 """The most posterior samples times events for which each event's part in ln L is kept."""
 SOURCES_EACH = 8
@@ -69,12 +71,12 @@ def find(
     prior = likelihood.prior
     samples, terms = _samples(likelihood, posterior, live_time, rng)
     values = posterior.values[: len(terms.sums)]
-    many, many_terms = values[:MANY], terms.rows(slice(MANY))
+    some = values[: FEW if likelihood.p_astro.sum() > LONG else MANY]
     few, few_terms = values[:FEW], terms.rows(slice(FEW))
 
     # These take many passes over the samples each, and compiled code lets threads run side by side.
     with ThreadPoolExecutor(threads) as pool:
-        weighing = pool.submit(_weights_and_errors, likelihood, many, many_terms)
+        weighing = pool.submit(_weights_and_errors, likelihood, some, terms.rows(slice(len(some))))
         hidden = pool.submit(unreached, likelihood, values, terms, *rng.spawn(1))
         checks = pool.submit(predictive_checks, likelihood, few, few_terms, *rng.spawn(1))
         curves = pool.submit(_spectra, prior, posterior.values, universe.max_redshift)
@@ -82,7 +84,7 @@ def find(
     (means, errors), (p_astro, sensitivity) = weighing.result(), varied.result()
 
     left_out = leave_each_out(likelihood, values, terms, hidden.result(), refits)
-    predictives = _predictives(Source(universe, prior), many, left_out, rng)
+    predictives = _predictives(Source(universe, prior), values[:MANY], left_out, rng)
     reference_sources = universe.draw_fixed(likelihood.reference, DRAWS, rng)
     class_columns = _class_columns(likelihood, p_astro["p_astro"], classes, universe)
     ordered = np.argsort(values, axis=0)

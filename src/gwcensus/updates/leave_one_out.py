@@ -15,6 +15,9 @@ from gwcensus.samplers.psis import MAX_PARETO_K, smooth
 from gwcensus.sources.samples import FloatArray
 from gwcensus.updates.limits import MAX_UNREACHED
 
+SCORED = 500
+"""The number of a refit's samples that its score is averaged over."""
+
 
 @dataclass(frozen=True)
 class LeftOut:
@@ -91,7 +94,7 @@ def leave_each_out(
             with suppress(InputError):  # the others may be too few to fit; it then stays withheld
                 made[name] = refits.make(name)
     for name, points in made.items():
-        scored = points[: len(values)]
+        scored = points[:SCORED]
         score = likelihood.terms(scored).factors[:, list(results).index(name)].mean()
         weights = np.full(len(points), 1 / len(points))
         results[name] = replace(

@@ -7,7 +7,6 @@ import numpy as np
 from gwcensus.likelihood.likelihood import Likelihood
 from gwcensus.likelihood.terms import Terms
 from gwcensus.sources.samples import FloatArray, with_derived
-from gwcensus.updates.draws import pick
 
 QUANTITIES = ("mass_1", "mass_ratio", "chi_eff", "a_1", "cos_tilt_1", "redshift")
 
@@ -33,14 +32,15 @@ def predictive_checks(
     """
     sets = [with_derived(samples.columns) for samples in likelihood.sums.sets]
     names = [name for name in QUANTITIES if all(name in columns for columns in sets)]
-    *events, injections = (np.column_stack([columns[name] for name in names]) for columns in sets)
+    table = np.column_stack([np.concatenate([c[name] for c in sets], dtype="f4") for name in names])
+    starts = np.cumsum([0, *map(len, likelihood.sums.sets)])[:-1]
     catalogs = []
-    for row, chosen in zip(values, terms.draw_real(rng), strict=True):
-        weights = likelihood.sums.terms(row)
-        if len(real := np.flatnonzero(chosen)):
-            observed = np.concatenate([events[j][pick(weights[j], 1, rng)] for j in real])
-            drawn = injections[pick(weights[-1], len(real) + 1000, rng)]
-            catalogs.append((observed, drawn[: len(real)], drawn[len(real) :]))
+    for row, real in zip(values, terms.draw_real(rng), strict=True):
+        if count := real.sum():
+            levels = rng.random(len(real)), np.sort(rng.random(count + 1000))
+            events, found = np.split(likelihood.sums.draw(row, *levels), [len(real)])
+            drawn = table[starts[-1] + rng.permutation(found)]
+            catalogs.append((table[(starts[:-1] + events)[real]], drawn[:count], drawn[count:]))
     return {
         name: _compare([[part[:, i] for part in c] for c in catalogs])
         for i, name in enumerate(names)
