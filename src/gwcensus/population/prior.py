@@ -222,11 +222,14 @@ class Prior:
 
     def evolutions(self, redshifts: FloatArray, values: FloatArray) -> FloatArray:
         """R(z)/R(0), for each row of free parameters."""
+        if self.population.redshift.is_built_in:  # a user's model may not broadcast
+            curves = self.population.evolution(redshifts, self.point(values.T[..., None]))
+            return np.broadcast_to(curves, (len(values), len(redshifts)))
         # Rows that differ only in other parameters share a curve.
         own = np.isin(self.names, self.population.redshift.parameters)
         _, first, inverse = np.unique(values * own, return_index=True, return_inverse=True, axis=0)
-        curves = [self.population.evolution(redshifts, self.point(row)) for row in values[first]]
-        return np.array(curves)[inverse]
+        each = [self.population.evolution(redshifts, self.point(row)) for row in values[first]]
+        return np.array(each)[inverse]
 
     def keeps(self, values: FloatArray) -> Any:
         """Which rows of free parameters meet the constraints."""

@@ -67,9 +67,9 @@ class Samples:
     def __len__(self) -> int:
         return len(self.weight)
 
-    def subset(self, keep: NDArray[Any]) -> Self:
-        """The same integral with only the terms that a mask or index array selects."""
-        if keep.dtype == bool and keep.all():
+    def subset(self, keep: NDArray[Any] | slice) -> Self:
+        """The same integral with only the terms that a mask, indices or a slice select."""
+        if isinstance(keep, np.ndarray) and keep.dtype == bool and keep.all():
             return self
         columns = {name: values[keep] for name, values in self.columns.items()}
         return replace(self, columns=columns, weight=self.weight[keep])

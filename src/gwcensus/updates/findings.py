@@ -163,10 +163,10 @@ def _predictives(
 
     def predicted(name: str) -> Weighted | None:
         result = left_out[name]
-        sources = source.draw(result.values[:MANY], SOURCES_EACH, rng) if result.refitted else pool
-        return (
-            None if result.withheld else (sources, np.repeat(result.weights[:MANY], SOURCES_EACH))
-        )
+        if result.refitted:
+            sources = source.draw(result.values[:FEW], 3 * SOURCES_EACH, rng)
+            return sources, np.ones(len(sources["mass_1"]))
+        return None if result.withheld else (pool, np.repeat(result.weights[:MANY], SOURCES_EACH))
 
     return predicted
 
