@@ -7,30 +7,11 @@ import tempfile
 import tracemalloc
 from pathlib import Path
 
-import numpy as np
-from common import BIN, Project, best, last_json, row, run
+from common import COMMAND, Project, best, measured, row, run
 
 import gwcensus
-from gwcensus.samplers.nested import Posterior
-from gwcensus.updates.findings import MANY
-from gwcensus.updates.leave_one_out import leave_each_out
-from gwcensus.updates.monte_carlo import error_statistics, mean_weights
 
-COMMAND = BIN / "gwcensus"
-SIMULATING = "simulate_injections", "gather_injections"
-# A child inherits its parent's peak memory, so a small process stands between them.
-MEASURE = """
-import resource, subprocess, sys, time
-start = time.perf_counter()
-subprocess.run(sys.argv[1:], check=True, stdout=sys.stderr)
-peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
-print([time.perf_counter() - start, peak / 2 ** (20 if sys.platform == "darwin" else 10)])
-"""
-
-
-def measured(*words, env=None):
-    """Seconds, and the peak memory of the largest process in MB."""
-    return last_json(sys.executable, "-c", MEASURE, *words, env=env)
+JOBS = ("gather_injections", "sample_population", "update_events", "draw_figures", "write_report")
 
 
 def allocated(call):
@@ -47,26 +28,16 @@ def job(project, kind, **options):
     return measured(sys.executable, "-P", "-m", "gwcensus.pipeline", stamp, **options)
 
 
-def finished(project, nlive=30):
-    """Run a project to its end with a rough posterior, which is all that these timings need."""
-    rough = {project.name: {"sampler": {"nlive": nlive, "walks": 8}, "max_variance": 1000}}
-    project.run("--config", f"analyses={rough}")
-    return project
+def finish(project):
+    """Run a project to its end, whatever its Monte Carlo error."""
+    project.run("--config", f"analyses={ {project.name: {'max_variance': 1000, 'max_refits': 0}} }")
 
 
 def costs(project):
     """By step, seconds and MB."""
-    shutil.rmtree(project.folder / "work", ignore_errors=True)
-    found = {"target `inputs`": measured(COMMAND, "run", "-d", project.folder, "inputs")}
-    finished(project)
-    for kind in (
-        "prepare_events",
-        "gather_injections",
-        "update_events",
-        "draw_figures",
-        "write_report",
-    ):
-        found[f"job `{kind}`"] = job(project, kind)
+    found = {"target `inputs`": project.afresh("inputs")}
+    finish(project)
+    found |= {f"job `{kind}`": job(project, kind) for kind in JOBS}
     found["`inspect`"] = measured(COMMAND, "inspect", max(project.folder.glob("data/*.h5")))
     with tempfile.TemporaryDirectory() as scratch:
         target = Path(scratch, "a.zip")
@@ -75,19 +46,11 @@ def costs(project):
     def load():
         return gwcensus.Analysis.load(project.folder, project.name)
 
-    analysis, rng = load(), np.random.default_rng(0)
-    likelihood = analysis.likelihood
-    values = Posterior.load(analysis.job.input("sample_population", project.name)).values
-    values = np.resize(values, (MANY, values.shape[1]))
-    terms, point = likelihood.terms(values), likelihood.prior.point(values[0])
+    analysis, point = load(), gwcensus.Result.load(project.folder, project.name).samples.iloc[0]
     calls = {
         "`Analysis.load`": load,
         "that and a first `evaluate`": lambda: load().evaluate(point),
         "1,000 calls of `evaluate`": lambda: [analysis.evaluate(point).vt for _ in range(1000)],
-        "leave-one-out": lambda: leave_each_out(likelihood, values, terms, {}, rng),
-        "error statistics": lambda: error_statistics(
-            likelihood, values, terms, mean_weights(likelihood, values, terms.counts)
-        ),
     }
     return found | {name: (best(call, 1), allocated(call)) for name, call in calls.items()}
 
@@ -102,51 +65,20 @@ def by_size(small, larger):
         row(name, f"{seconds:.2f} s, {memory:.3g} MB", *growth)
 
 
-def simulated(root):
-    """The default selection's jobs, at ten times the draws."""
-    found = []
-    for draws in (786_432, 7_864_320):
-        project = Project(root / f"draws-{draws}")
-        project.run("inputs", "--config", f"selections={{o1o2: {{simulate: {{draws: {draws}}}}}}}")
-        found.append(np.array([job(project, kind) for kind in SIMULATING]))
-    for kind, (seconds, memory) in zip(SIMULATING, found[1] / found[0], strict=True):
-        row(
-            f"Job `{kind}` at ten times the draws",
-            f"{seconds:.1f}× the time",
-            f"{memory:.1f}× memory",
-        )
-
-
-def start_up(root, small):
+def start_up(small):
     row("`--help`", f"{best(lambda: run(COMMAND, '--help')):.2f} s")
     with tempfile.TemporaryDirectory() as scratch:
         row("`init`", f"{best(lambda: run(COMMAND, 'init', scratch), 1):.2f} s")
-        cold = os.environ | {"NUMBA_CACHE_DIR": scratch}
-        finished(small)
-        first, again = (
-            sum(job(small, kind, env=cold)[0] for kind in ("sample_population", "update_events"))
-            for _ in range(2)
-        )
+        cold = os.environ | {"GWCENSUS_CACHE": scratch}
+        finish(small)
+        first, again = (sum(job(small, kind, env=cold)[0] for kind in JOBS[1:3]) for _ in range(2))
         row("First compile of a model, for sampling and updates", f"{first - again:.1f} s")
-    many = Project.mock(root, 1000, 100, 5000)
-    row("A dry run with 1,000 events", f"{best(lambda: many.run('-n'), 2):.1f} s")
 
 
 def default_run(root):
     """The paper's analyses from an empty folder, once compiled code is cached."""
-    folder = root / "default"
-    names = ("gwtc1", "gwtc1_certain", "gwtc1_ias", "gwtc1_ias_certain")
-    rough = {name: {"sampler": {"nlive": 25, "walks": 5}} for name in names}
-    Project(folder).run("--config", f"analyses={rough}")
-    shutil.rmtree(folder)
-    seconds, memory = measured(COMMAND, "run", "-d", folder, "--cores", "2")
-    sampling = sum(
-        measured(sys.executable, "-P", "-m", "gwcensus.pipeline", stamp)[0]
-        for stamp in folder.glob("work/stamps/sample_population/*")
-    )
-    detail = (
-        f"{seconds:.0f} s, {memory:.0f} MB; sampling takes {sampling:.0f} core-seconds on one rank"
-    )
-    row(
-        "The default run on two cores", f"{seconds / (sampling / 2):.2f}× half its sampling", detail
-    )
+    project = Project(root / "default")
+    for _ in range(2):
+        shutil.rmtree(project.folder, ignore_errors=True)
+        seconds, memory = project.afresh()
+    row("The default run on two cores", f"{seconds:.0f} s", f"{memory:.0f} MB a process")

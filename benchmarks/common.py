@@ -1,10 +1,11 @@
 """Projects to time, and ways to time them."""
 
 import json
+import shutil
 import subprocess
 import sys
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -12,16 +13,25 @@ import numpy as np
 
 import gwcensus
 from gwcensus.config.sampler import Sampler
-from gwcensus.pipeline import layout
-from gwcensus.pipeline.prepared import inputs_of
-from gwcensus.samplers.nested import sample
-from gwcensus.samplers.ranks import Team
-from gwcensus.samplers.walk import Walker
+from gwcensus.pipeline.job import planned
+from gwcensus.pipeline.prepared import inputs_of, update_job
+from gwcensus.samplers.fit import fit
 from gwcensus.sources.cosmology import Cosmology
 from gwcensus.sources.samples import COORDINATES
 
 HERE = Path(__file__).parent
 BIN = Path(sys.executable).parent
+COMMAND = BIN / "gwcensus"
+LARGE = 153, 10_000, 1_070_000
+"""GWTC-4's events, samples of each, and found injections."""
+# A child inherits its parent's peak memory, so a small process stands between them.
+MEASURE = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True, stdout=sys.stderr)
+peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+print([time.perf_counter() - start, peak / 2 ** (20 if sys.platform == "darwin" else 10)])
+"""
 
 
 def best(work, repeats=5):
@@ -46,35 +56,47 @@ def last_json(*words, **options):
     return json.loads(run(*words, **options).splitlines()[-1])
 
 
+def measured(*words, env=None):
+    """Seconds, and the peak memory of the largest process in MB."""
+    return last_json(sys.executable, "-c", MEASURE, *words, env=env)
+
+
 def row(*cells):
     print(f"| {' | '.join(cells)} |", flush=True)
 
 
 @dataclass
 class Project:
-    """A folder with one analysis of the power law + peak model, in which every event is real."""
+    """A folder with one analysis of the power law + peak model."""
 
     folder: Path
     configfile: Path | None = None
 
     @classmethod
-    def mock(cls, root, events, samples, injections):
-        folder = root / f"mock-{events}-{samples}-{injections}"
+    def mock(cls, root, events, samples, injections, noise=0):
+        folder = root / f"mock-{events + noise}-{samples}-{injections}"
         if not folder.exists():
             sizes = ["--signals", events, "--samples", samples, "--injections", injections]
-            run(BIN / "gwcensus", "simulate", folder, "--exact", "--noise", 0, *sizes)
+            run(COMMAND, "simulate", folder, "--exact", "--noise", noise, *sizes)
         return cls(folder)
 
-    def run(self, *words):
+    def command(self, *words):
         own = ["--configfile", self.configfile] if self.configfile else []
-        return run(BIN / "gwcensus", "run", "-d", self.folder, *own, *words)
+        return COMMAND, "run", "-d", self.folder, *own, "--cores=2", *words
+
+    def run(self, *words):
+        return run(*self.command(*words))
+
+    def afresh(self, *words, prepared=False):
+        """The seconds and MB of a run from the sample files, or else from `prepared` inputs."""
+        for made in ("results", "outdated", "work/posteriors" if prepared else "work"):
+            shutil.rmtree(self.folder / made, ignore_errors=True)
+        return measured(*self.command(*words))
 
     @cached_property
     def name(self):
         self.run("inputs")
-        return next(
-            iter(json.loads((self.folder / layout.PLAN).read_text())["needs"]["update_events"])
-        )
+        return planned(self.folder, "update_events")[0]
 
     @cached_property
     def analysis(self):
@@ -82,15 +104,15 @@ class Project:
 
     @cached_property
     def points(self):
-        """Posterior samples from a rough fit, since a sampler spends its time near them."""
-        likelihood = replace(self.analysis.likelihood, max_variance=1000)
-        rough = sample(Team(Walker(likelihood)), Sampler(nlive=30, walks=16), seed=0)
+        """Posterior samples, since a sampler spends its time near them."""
+        likelihood = self.analysis.likelihood
+        rough = fit(likelihood, Sampler(effective_samples=500), seed=0, workers=2)
         return [likelihood.prior.point(values) for values in rough.values[:20].tolist()]
 
     @cached_property
     def export(self):
         """The same samples and points, for the peer."""
-        job, likelihood = self.analysis.job, self.analysis.likelihood
+        job, likelihood = update_job(self.folder, self.name), self.analysis.likelihood
         cosmology = Cosmology.load(job.input("tabulate_cosmology"))
         # Uncut, so that events keep equal sample counts, which gwpopulation handles faster.
         events = inputs_of(job).events.values()
@@ -106,15 +128,13 @@ class Project:
             "events": len(events),
             "drawn": likelihood.selection.drawn,
             "max_redshift": job.settings["max_redshift"],
-            "max_variance": likelihood.max_variance,
             "points": self.points,
-            "priors": {k: getattr(v, "uniform", v) for k, v in likelihood.prior.settings.items()},
         }
         np.savez(self.folder / "peer.npz", about=json.dumps(about), **sets)
         return self.folder / "peer.npz"
 
-    def on_ranks(self, count, *task, env=None):
+    def on_ranks(self, count, task, env=None):
         """The figures that `ranks.py` prints."""
         launcher = [BIN / "mpiexec", "-n", count] if count > 1 else []
         script = sys.executable, HERE / "ranks.py", self.export, self.name, count
-        return last_json(*launcher, *script, *task, env=env)
+        return last_json(*launcher, *script, task, env=env)

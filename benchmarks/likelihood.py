@@ -21,9 +21,9 @@ def call_seconds(likelihood, points):
     return best(lambda: [likelihood.evaluate(point) for point in points], 15) / len(points)
 
 
-def peer_grids(project, peers):
-    """gwpopulation's timings in each set-up, fastest first."""
-    tried = last_json(peers, HERE / "peers/population.py", project.export, "calls")
+def peer_grids(project, peers, *which):
+    """gwpopulation's timings in each set-up, or in the `fastest` few, with the fastest first."""
+    tried = last_json(peers, HERE / "peers/population.py", project.export, *which)
     return sorted(tried, key=lambda each: each["seconds"])
 
 

@@ -1,17 +1,12 @@
 """Time the way from sample files to the start of sampling, for catalogs of many sizes."""
 
-import argparse
 import shutil
 import sys
-from pathlib import Path
 
-from commands import COMMAND, measured
-from common import Project, row
+from common import COMMAND, LARGE, Project, measured, row
 
 TRIGGERS = 100, 1000, 5000
 SAMPLES, INJECTIONS = 1000, 41_000
-LARGE = 153, 10_000, 1_070_000
-"""GWTC-4's events, samples of each, and found injections."""
 LOAD = "import gwcensus, sys; gwcensus.Analysis.load(sys.argv[1], 'mock')"
 
 
@@ -45,7 +40,13 @@ def by_count(root):
         )  # fmt: skip
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--folder", type=Path, default=Path(".bench"), help="for the projects")
-    by_count(parser.parse_args().folder.absolute())
+def by_length(root):
+    """Whole runs on long lists in which one trigger in fifty is real."""
+    shortest = None
+    for count in TRIGGERS[1:]:
+        project = Project.mock(root, count // 50, SAMPLES, 200_000, noise=count - count // 50)
+        seconds, memory = project.afresh()
+        shortest = shortest or seconds
+        size = sum(path.stat().st_size for path in project.folder.glob("results/**/*.*")) / 2**20
+        detail = f"{seconds:.0f} s, {memory:.0f} MB a process, {size:.0f} MB of results"
+        row(f"{count:,} triggers, from files to report", f"{seconds / shortest:.1f}×", detail)

@@ -1,6 +1,6 @@
 """Timings on several MPI ranks. `common.Project.on_ranks` starts this.
 
-python ranks.py PEER.npz ANALYSIS RANKS calls | sample NLIVE
+python ranks.py PEER.npz ANALYSIS RANKS calls|sample
 """
 
 import os
@@ -8,56 +8,48 @@ import os
 os.environ["OPENBLAS_NUM_THREADS"] = "1"  # as in the workflow's jobs
 
 import json
-import pickle
 import sys
 import time
 from pathlib import Path
 
-import dynesty  # noqa: F401, so that its import is not timed
 import numpy as np
 from common import best
 
 import gwcensus
-from gwcensus.config.sampler import Sampler
-from gwcensus.samplers.nested import sample
+from gwcensus.config.sampler import TASKS, Sampler
+from gwcensus.likelihood.target import CatalogTarget
+from gwcensus.samplers.fit import fit
 from gwcensus.samplers.ranks import run_team
-from gwcensus.samplers.walk import Walker
-
-
-def evaluate_all(walker, cubes):
-    """One call at each point, as a walk that refuses every step makes them."""
-    return walker.follow(cubes[0], cubes[1:] - cubes[0], np.inf)
+from gwcensus.samplers.stand_in import EXACT
 
 
 def calls(team):
-    prior = team.worker.likelihood.prior
+    """The seconds for each call of the full likelihood."""
+    prior = team.worker.prior
     points = json.loads(str(np.load(export)["about"]))["points"]
     cubes = prior.invert(np.array([[point[name] for name in prior.names] for point in points]))
-    tasks = [np.vstack([cubes, cubes])] * 24  # each as long as a walk
-    return {"seconds": best(lambda: team.map(evaluate_all, tasks), 8) / (24 * 2 * len(cubes))}
+    cubes = np.tile(cubes, (TASKS, 1))
+    return {"seconds": best(lambda: EXACT.log_likelihoods(team, cubes), 8) / len(cubes)}
 
 
-def sampling(team, nlive):
-    """Also the time spent in shared work, and the bytes of one walk's two messages."""
-    shared, sizes, original = [], {}, team.map
+def sampling(team):
+    """The seconds of a default fit, and how many of them went into work that is shared."""
+    shared, original = [], team.map
 
-    def timed(method, tasks):
+    def timed(function, tasks):
         start = time.perf_counter()
-        results = original(method, tasks)
+        results = original(function, tasks)
         shared.append(time.perf_counter() - start)
-        sizes["last"] = tasks, results
         return results
 
     team.map, start = timed, time.perf_counter()
-    posterior = sample(team, Sampler(nlive=int(nlive)), seed=1)
-    seconds = time.perf_counter() - start
-    size = len(pickle.dumps(sizes["last"])) / len(sizes["last"][0])
-    return {"seconds": seconds, "shared": sum(shared), "bytes": size, **posterior.diagnostics}
+    posterior = fit(team.worker.likelihood, Sampler(), seed=1, workers=team)
+    return {"seconds": time.perf_counter() - start, "shared": sum(shared), **posterior.diagnostics}
 
 
-export, name, ranks, task, *arguments = sys.argv[1:]
+export, name, ranks, task = sys.argv[1:]
 run_team(
     int(ranks),
-    lambda: Walker(gwcensus.Analysis.load(Path(export).parent, name).likelihood),
-    lambda team: print(json.dumps({"calls": calls, "sample": sampling}[task](team, *arguments))),
+    lambda: CatalogTarget(gwcensus.Analysis.load(Path(export).parent, name).likelihood),
+    lambda team: print(json.dumps({"calls": calls, "sample": sampling}[task](team))),
 )

@@ -8,19 +8,21 @@ from pathlib import Path
 import agreement
 import commands
 import likelihood
+import preparation
 import sampling
-from common import HERE, Project, run
+from common import HERE, LARGE, Project, run
 
 PARTS = (
     "call",
     "models",
-    "ranks",
     "fit",
     "large",
+    "long",
     "start",
     "default",
     "densities",
     "injections",
+    "preparation",
     "sizes",
 )
 BASE = 69, 1000, 41_000
@@ -29,9 +31,7 @@ BASE = 69, 1000, 41_000
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--peers", required=True, help="a Python with gwpopulation, bilby and gwsnr"
-    )
+    parser.add_argument("--peers", required=True, help="a Python with gwpopulation and gwsnr")
     parser.add_argument("--folder", type=Path, default=Path(".bench"), help="for the projects")
     parser.add_argument(
         "--configfile",
@@ -39,7 +39,7 @@ def main():
         help="a power law + peak analysis of real events; by default a mock of GWTC-3's size",
     )
     parser.add_argument(
-        "parts", nargs="*", default=PARTS[:2], help=f"`all`, or any of: {', '.join(PARTS)}"
+        "parts", nargs="*", default=("call", "fit"), help=f"`all`, or any of: {', '.join(PARTS)}"
     )
     args = parser.parse_args()
     parts, root = PARTS if "all" in args.parts else args.parts, args.folder.absolute()
@@ -57,21 +57,23 @@ def main():
         likelihood.avx2_only(main)
     if "models" in parts:
         likelihood.by_model(main)
-    if "ranks" in parts:
-        sampling.by_ranks(main)
     if "fit" in parts:
-        sampling.against_peer(main, args.peers, likelihood.peer_grids(main, args.peers)[0]["grid"])
+        sampling.against_baseline(main, args.peers, "A fit")
     if "large" in parts:
-        likelihood.against_peer(Project.mock(root, 300, 5000, 500_000), args.peers, "300 events")
+        sampling.against_baseline(Project.mock(root, *LARGE), args.peers, "GWTC-4's size")
+    if "long" in parts:
+        preparation.by_length(root)
     if "start" in parts:
-        commands.start_up(root, Project.mock(root, *BASE))
-        commands.simulated(root)
+        commands.start_up(Project.mock(root, *BASE))
     if "default" in parts:
         commands.default_run(root)
     if "densities" in parts:
         agreement.densities(args.peers)
     if "injections" in parts:
         print(run(sys.executable, HERE / "injections.py", "--peers", args.peers))
+    if "preparation" in parts:
+        print()
+        preparation.by_count(root)
     if "sizes" in parts:
         larger = {
             what: Project.mock(root, *(10 * n if i == j else n for j, n in enumerate(BASE)))

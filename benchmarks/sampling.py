@@ -1,58 +1,33 @@
-"""Whole fits: against gwpopulation with bilby, and on more ranks."""
+"""Whole fits, against the time that gwpopulation's calls alone would take."""
 
-import json
-import shutil
-import time
+import sys
 
-from common import HERE, Project, best, last_json, row
-from mixing import equal_steps
+from common import measured, row
+from likelihood import peer_grids
 
-from gwcensus.config.sampler import Sampler
-
-NLIVE = 40
-LATENCY, BANDWIDTH = 5e-6, 1e9
-"""Assumed for a cluster's network: seconds per message, and bytes per second."""
+PEER_CALLS = 107_300
+"""The calls that nautilus 1.0.6 makes for 10,000 effective samples of GWTC-3's posterior."""
+LIBRARY = "import gwcensus, sys; gwcensus.Analysis.load(*sys.argv[1:]).fit(progress=False)"
 
 
-def against_peer(project, peers, grid):
-    """With the same number of steps in each walk, and with as many as mix equally well."""
-    ours = project.on_ranks(2, "sample", NLIVE)
-    fresh = Project(
-        project.folder.with_name("fresh"),
-        project.configfile or project.folder / "config/config.yaml",
-    )
-    shutil.rmtree(fresh.folder, ignore_errors=True)
-    settings = f"analyses={{{project.name}: {{sampler: {{nlive: {NLIVE}}}}}}}"
-    whole = best(lambda: fresh.run(f"work/posteriors/{project.name}.npz", "--config", settings), 1)
+def against_baseline(project, peers, title):
+    """Each way to a posterior of 10,000 effective samples, on two cores."""
+    call = peer_grids(project, peers, "fastest")[0]["seconds"]
+    baseline = call * PEER_CALLS
+    row(f"{title}: the baseline", f"{baseline:.0f} s", f"{call * 1e3:.2f} ms a call")
 
-    likelihood = project.analysis.likelihood
-    same = Sampler().steps(len(likelihood.prior.names))
-    for title, steps in {"same steps": same, "same mixing": equal_steps(likelihood)}.items():
-        start = time.perf_counter()
-        task = "sample", NLIVE, steps, json.dumps(grid)
-        peer = last_json(peers, HERE / "peers/population.py", project.export, *task)
-        peer_whole = time.perf_counter() - start
-        yields = ours["effective_samples"] / peer["effective_samples"]
-        for what, theirs, seconds in (
-            ("aside", peer["seconds"], ours["seconds"]),
-            ("included", peer_whole, whole),
-        ):
-            row(
-                f"Per effective sample, {title}, start-up {what}",
-                f"{yields * theirs / seconds:.0f}×",
-                f"{seconds:.1f} s for {ours['effective_samples']}, against {theirs:.0f} s for "
-                f"{peer['effective_samples']:.0f} with {steps} steps; {NLIVE} live points",
-            )
+    def compare(what, seconds, memory=None):
+        detail = f"{seconds:.1f} s" + (f", {memory:.0f} MB a process" if memory else "")
+        row(f"{title}: {what}", f"{baseline / seconds:.0f}×", detail)
 
+    two, one = (project.on_ranks(count, "sample") for count in (2, 1))
+    compare("sampling", two["seconds"])
+    detail = f"{1 - one['shared'] / one['seconds']:.1%} of the work is not shared"
+    row(f"{title}: two ranks against one", f"{one['seconds'] / two['seconds']:.2f}×", detail)
 
-def by_ranks(project, nlive=1000):
-    one, two = (project.on_ranks(count, "sample", nlive) for count in (1, 2))
-    serial = 1 - one["shared"] / one["seconds"]
-    detail = f"{nlive} live points; serial share {serial:.1%}; {one['bytes']:.0f} bytes per walk"
-    row("Sampling on two ranks", f"{one['seconds'] / two['seconds']:.2f}× one rank", detail)
-
-    # Amdahl's law, with each rank's messages passing through rank 0, and four walks per rank.
-    walk = one["seconds"] / one["iterations"]
-    overhead = serial + (one["bytes"] / BANDWIDTH + 2 * LATENCY / 4) / walk
-    estimates = [f"{1 / (overhead + (1 - serial) / ranks):.0f}×" for ranks in (8, 16, 32, 64, 128)]
-    row("Estimate, not measured: 8, 16, 32, 64 and 128 ranks", ", ".join(estimates), "at best")
+    compare("from sample files to report, with refits", *project.afresh())
+    no_refits = "--config", f"analyses={ {project.name: {'max_refits': 0}} }"
+    target = f"results/{project.name}/summary.json"
+    compare("with start-up and diagnostics", *project.afresh(target, *no_refits, prepared=True))
+    library = measured(sys.executable, "-c", LIBRARY, project.folder, project.name)
+    compare("the same from Python", *library)
