@@ -48,6 +48,8 @@ class Kernel(NamedTuple):
     """The position of each integral's first sample, and lastly the end of them all."""
     scale: FloatArray
     """The factor on each integral's weights that suits them to single precision."""
+    smallest: float = SMALLEST
+    """A scaled sum below this is done again in double precision."""
 
 
 @intrinsic
@@ -129,7 +131,7 @@ def _unscale(kernel: Kernel, scaled: FloatArray, row: int, safe: bool, sums: Flo
     """Put a row's true sums in `sums` if single precision served it, and otherwise mark it NaN."""
     total, squares, scale = scaled[row, 0], scaled[row, 1], kernel.scale[row]
     empty = kernel.starts[row] == kernel.starts[row + 1]
-    served = empty or (safe and SMALLEST <= total < np.inf and squares < np.inf)
+    served = empty or (safe and kernel.smallest <= total < np.inf and squares < np.inf)
     sums[row, 0], sums[row, 1] = total / scale if served else np.nan, squares / scale**2
     return served
 

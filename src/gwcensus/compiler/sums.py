@@ -131,6 +131,11 @@ class Sums:
         )
         return small
 
+    @property
+    def rough_kernel(self) -> Kernel:
+        """A quicker `kernel`, in which sums below about 1e-16 of a typical one may be too small."""
+        return self.kernel._replace(smallest=0.0)
+
     def without(self, index: int) -> "Sums":
         """The sums of all sets but one, which share this object's data.
 

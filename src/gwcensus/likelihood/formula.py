@@ -17,13 +17,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gwcensus.compiler.compiled import compiled
+from gwcensus.jit import jit
 from gwcensus.likelihood.counts import Counts
 from gwcensus.sources.samples import FloatArray
 
 DEPTH = 20.0
 """Nodes are left out once the integrand has fallen by this much in its logarithm."""
+RUN = 128
+"""The number of factors that are multiplied before a logarithm is taken."""
 SOFTNESS = 0.04
 """The scatter in ln(variance) that a soft cut allows for."""
+
+_vectorised = jit(error_model="numpy", nogil=True, fastmath={"reassoc"})
 
 
 class Constants(NamedTuple):
@@ -63,15 +68,26 @@ class Outcome(NamedTuple):
     """The posterior probability of each node of the counts."""
 
 
+@_vectorised
+def _product(signal: FloatArray, noise: FloatArray, s: float, g: float) -> float:
+    product = 1.0
+    for i in range(len(signal)):
+        product *= signal[i] * s + noise[i] * g
+    return product
+
+
 @compiled
 def _log_product(counts: Counts, node: int, signal: FloatArray, noise: FloatArray) -> float:
-    """ln(weight·Π f_i) at one node. A logarithm is taken only before the product overflows."""
-    total, product = counts.log_weight[node], 1.0
-    for i in range(len(signal)):
-        product *= signal[i] * counts.signal[node] + noise[i] * counts.noise[node]
-        if not 1e-100 < product < 1e100:
-            total, product = total + np.log(product), 1.0
-    return total + np.log(product)
+    """ln(weight·Π f_i) at one node. Factors are multiplied in runs, unless that overflows."""
+    total, s, g = counts.log_weight[node], counts.signal[node], counts.noise[node]
+    for first in range(0, len(signal), RUN):
+        product = _product(signal[first : first + RUN], noise[first : first + RUN], s, g)
+        if 1e-150 < product < 1e150:
+            total += np.log(product)
+        else:
+            for i in range(first, min(first + RUN, len(signal))):
+                total += np.log(signal[i] * s + noise[i] * g)
+    return total
 
 
 @compiled
@@ -99,11 +115,22 @@ def sum_over_counts(
 
 
 @compiled
-def chance_real(counts: Counts, node: Any, signal: Any, noise: Any) -> Any:
+def chance_real(s: Any, g: Any, signal: Any, noise: Any) -> Any:
     """The probability that a marginal event is real, at a node: the signal's share of f_i."""
-    return (
-        signal * counts.signal[node] / (signal * counts.signal[node] + noise * counts.noise[node])
-    )
+    return signal * s / (signal * s + noise * g)
+
+
+@_vectorised
+def _add_chances(
+    counts: Counts, node: int, share: float, signal: FloatArray, noise: FloatArray, into: FloatArray
+) -> tuple[float, float]:
+    """Add a node's part to every r_i, and return the mean and variance of the number real there."""
+    s, g, mean, variance = counts.signal[node], counts.noise[node], 0.0, 0.0
+    for i in range(len(signal)):
+        chance = chance_real(s, g, signal[i], noise[i])
+        into[i] += share * chance
+        mean, variance = mean + chance, variance + chance * (1 - chance)
+    return mean, variance
 
 
 @compiled
@@ -128,11 +155,7 @@ def combine(constants: Constants, sums: FloatArray) -> Outcome:
     chances, mean, square = np.zeros(len(marginal)), 0.0, 0.0
     for node, share in enumerate(nodes):
         if share > 0:
-            first = second = 0.0
-            for i in range(len(marginal)):
-                chance = chance_real(counts, node, signal[i], noise[i])
-                chances[i] += share * chance
-                first, second = first + chance, second + chance * (1 - chance)
+            first, second = _add_chances(counts, node, share, signal, noise, chances)
             mean, square = mean + share * first, square + share * (first**2 + second)
     for row, i in enumerate(marginal):
         real[i] = min(chances[row], 1.0)

@@ -210,7 +210,9 @@ class CatalogTarget:
         with self._lock:
             if compression.key not in self._laid_out:
                 small, sums = copy(self), self.sums.compressed(dict(enumerate(compression.subsets)))
-                small._parts = self._parts._replace(kernel=sums.kernel, least=compression.least)
+                small._parts = self._parts._replace(
+                    kernel=sums.rough_kernel, least=compression.least
+                )
                 small._laid_out, self._laid_out = {}, {compression.key: small}
             return self._laid_out[compression.key]
 

@@ -169,8 +169,9 @@ class Terms:
         below = self._outcomes[3].cumsum(axis=1)[:, :-1]
         node = (below < rng.random((len(below), 1))).sum(axis=1, keepdims=True)
         p_astro, chances = constants.p_astro[marginal], self.real.copy()
+        counts, signal = constants.counts, p_astro * self.bayes_factors[:, marginal]
         chances[:, marginal] = chance_real.py_func(  # type: ignore[attr-defined]
-            constants.counts, node, p_astro * self.bayes_factors[:, marginal], 1 - p_astro
+            counts.signal[node], counts.noise[node], signal, 1 - p_astro
         )
         return rng.random(chances.shape) < chances
 
