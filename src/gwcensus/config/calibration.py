@@ -18,6 +18,18 @@ GWTC3_LIKE = {
 _FREE = {"alpha": (1.5, 4.5), "beta": (0, 4), "mu_chi": (0.25, 0.6), "lamb": (-2, 5)}
 
 
+Comparison = Literal["fixed_counts", "all_real", "louder", "one_reference"]
+
+
+class MockSearch(Settings):
+    """One of several mock searches, each of which has an equal share of the time to itself."""
+
+    reference: Reference
+    """The population under which it computes its p_astro."""
+    snr_threshold: float = Field(8.0, ge=8, le=12)
+    """The observed SNR above which it publishes a trigger."""
+
+
 class Calibration(Settings):
     """Mock catalogs with known truth, each drawn from the prior with which it is analysed."""
 
@@ -29,13 +41,13 @@ class Calibration(Settings):
     """The typical number of signals. A catalog's length is within half of this of `signals` plus
     `noise`."""
     noise: int = Field(15, ge=0)
-    """The expected number of noise triggers in a catalog."""
+    """The expected number of noise triggers above SNR 8, which is the catalog's threshold."""
     fainter: int = Field(400, ge=0, le=100_000)
     """The expected number of noise triggers below the catalog's threshold, to which the mock search
     also fits its counts. With 0, the catalog is the search's complete list."""
-    samples: int = Field(1000, ge=10)
+    samples: int = Field(3000, ge=10)
     """Posterior samples of each trigger."""
-    injections: int = Field(20_000, ge=100)
+    injections: int = Field(60_000, ge=100)
     """Found injections, made afresh for each catalog."""
     effective_samples: int = Field(500, ge=20, le=10_000)
     """The effective sample size to which each hyper-posterior is sampled."""
@@ -49,6 +61,12 @@ class Calibration(Settings):
     """As in an analysis."""
     reference: Reference = "flat"
     """The population under which the mock search computes its p_astro."""
+    searches: list[MockSearch] = []
+    """Several searches in place of that one, each with its own reference and threshold."""
+    comparisons: list[Comparison] = ["fixed_counts", "all_real", "louder"]
+    """Other ways in which each catalog is analysed: with `fixed_counts` (Eq. 40), with `all_real`
+    triggers, with only those `louder` than SNR 9.5, or with `reference` as the `one_reference` of
+    all searches."""
     free_counts: FreeCounts = "signal"
     """As in an analysis."""
     rate_prior: Literal["jeffreys", "log_uniform"] = "jeffreys"

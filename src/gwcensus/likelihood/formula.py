@@ -8,6 +8,8 @@ published p_astro, Λ0 the reference population and (s, g) the factors of a node
     r_i = the mean over nodes of p_i·x_i·s/f_i, the probability that event i is real
     Var[ln L] = Σ r_i²·σ_i² + (Σ r_i + a)²·σ²_VT
 
+With several searches, x_i·s is the factor of `searches` on the odds. Only `Constants.gain` changes.
+
 Every array of integrals has one row for each event, and a last row for the selection.
 """
 
@@ -39,7 +41,9 @@ class Constants(NamedTuple):
     marginal: NDArray[np.int64]
     """The rows of the events with p_astro below 1."""
     gain: FloatArray
-    """VT(Λ0)/Z_i(Λ0). Each event has its own, so events may come from different searches."""
+    """VT(Λ0)/Z_i(Λ0), or N0/[R0_s·Z_i(Λ0_s)] for a marginal event of a search s."""
+    at_reference: FloatArray
+    """x_i at Λ0, which is 1 unless the event's search has assumed something else."""
     reference_vt: float
     drawn: FloatArray
     """The number of draws behind each integral."""

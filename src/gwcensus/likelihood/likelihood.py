@@ -7,11 +7,13 @@ from itertools import compress
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gwcensus.compiler.sums import Sums
 from gwcensus.errors import InputError
 from gwcensus.likelihood.counts import count_nodes, divergence
 from gwcensus.likelihood.formula import Constants, combine, sum_over_counts
+from gwcensus.likelihood.searches import Search
 from gwcensus.likelihood.terms import Terms
 from gwcensus.population.fixed import Fixed
 from gwcensus.population.population import Point
@@ -26,6 +28,13 @@ RATE_POWER = {"jeffreys": 0.5, "log_uniform": 0.0}
 def listed(point: Point) -> str:
     """The parameters and their values, for a message."""
     return ", ".join(f"{name} = {value:.4g}" for name, value in point.items())
+
+
+def _integrals(sets: list[Samples], density: Callable[[Columns], FloatArray]) -> FloatArray:
+    """A row of (Σw, Σw²) for each set of samples."""
+    columns, weight = joined(sets)
+    terms, rows = weight * density(columns), np.repeat(range(len(sets)), list(map(len, sets)))
+    return np.column_stack([np.bincount(rows, w, len(sets)) for w in (terms, terms**2)])
 
 
 @dataclass(frozen=True)
@@ -54,12 +63,15 @@ class Likelihood:
     selection: Samples
     prior: Prior
     reference: Fixed
+    """Λ0, at which ln L is 0. Unless there are `searches`, every p_astro holds under it."""
     rate_prior: str = "jeffreys"
     max_variance: float = 1.0
     bias_correction: bool = False
     free_counts: str = "signal"
     left_out: tuple[float, ...] = ()
     """The p_astro of triggers that count towards the search's own counts, but are not fitted."""
+    searches: tuple[Search, ...] = ()
+    """The searches that gave the events their p_astro, if any has assumptions of its own."""
 
     def __getstate__(self) -> dict[str, Any]:
         """Compiled code belongs to one process, so a copy finds it again when it needs it."""
@@ -101,17 +113,71 @@ class Likelihood:
             left_out=(*self.left_out, *self.p_astro[~kept]),
         )
 
+    def narrowed(self, events: NDArray[np.bool_], injections: NDArray[np.bool_]) -> Self:
+        """The likelihood of the events and injections that pass a higher threshold."""
+        kept = dict(compress(self.events.items(), events))
+        return self._with_selection(
+            self.selection.subset(injections), events,
+            events=kept, p_astro=self.p_astro[events],
+            searches=tuple(search.among(kept) for search in self.searches),
+        )  # fmt: skip
+
+    def reselected(self, selection: Samples) -> Self:
+        """The likelihood of the same events with other found injections."""
+        return self._with_selection(selection, slice(None))
+
+    def _with_selection(self, selection: Samples, rows: Any, **changes: Any) -> Self:
+        """A changed copy that need not work out the reference integrals of these events again."""
+        other = replace(self, selection=selection, **changes)
+        vt = selection.weight @ self.reference(selection.columns)
+        vars(other).update(
+            reference_integrals=np.append(self.reference_integrals[:-1][rows], vt),
+            published_integrals=self.published_integrals[rows],
+        )
+        return other
+
     def integrals(self, density: Callable[[Columns], FloatArray]) -> FloatArray:
         """Rows of (Σw, Σw²) for any density, computed by numpy in double precision."""
-        sets = self.sets
-        columns, weight = joined(sets)
-        terms, rows = weight * density(columns), np.repeat(range(len(sets)), list(map(len, sets)))
-        return np.column_stack([np.bincount(rows, w, len(sets)) for w in (terms, terms**2)])
+        return _integrals(self.sets, density)
 
     @cached_property
     def reference_integrals(self) -> FloatArray:
         """Z_i(Λ0) for each event, and then VT(Λ0)."""
         return self.integrals(self.reference)[:, 0]
+
+    def reference_of(self, event: str) -> Fixed:
+        """The population under which an event's published p_astro holds."""
+        return next((s.reference for s in self.searches if event in s.events), self.reference)
+
+    def rows_of(self, search: Search) -> NDArray[np.bool_]:
+        """Which events have their p_astro from this search."""
+        return np.array([name in search.events for name in self.events], dtype=bool)
+
+    @cached_property
+    def published_integrals(self) -> FloatArray:
+        """Z_i(Λ0_s) for each event, under the reference of its own search."""
+        integrals = self.reference_integrals[:-1].copy()
+        for search in self.searches:
+            if search.reference is not self.reference and (rows := self.rows_of(search)).any():
+                sets = list(compress(self.events.values(), rows))
+                integrals[rows] = _integrals(sets, search.reference)[:, 0]
+        return integrals
+
+    def known_rate(self, search: Search) -> float | None:
+        """A search's own R0, if it counts: the other forms take their counts from the events."""
+        return search.rate if self.free_counts == "signal" else None
+
+    def assumed_rate(self, search: Search) -> float:
+        """R0_s, the rate that a search took its reference population to have, in Gpc⁻³ yr⁻¹."""
+        if rate := self.known_rate(search):
+            return rate
+        if not (vt := search.vt_terms(self.selection).sum()):
+            raise InputError(
+                f"no found injection of its time lies inside the reference population of "
+                f"{search.name or 'the analysis'}. Check the selection's thresholds, or choose "
+                "another `reference`."
+            )
+        return float(search.signals / vt)
 
     @cached_property
     def constants(self) -> Constants:
@@ -119,7 +185,10 @@ class Likelihood:
         return self.constants_with(self.reference_integrals)
 
     def constants_with(self, reference: FloatArray, **changes: Any) -> Constants:
-        """The constants under other integrals of the reference, or other values of the fields."""
+        """The constants under other integrals of the reference, or other values of the fields.
+
+        Searches keep their own references, unless `searches=()` is among the changes.
+        """
         other = replace(self, **changes)
         p_astro, power = np.array(other.p_astro, dtype=float), RATE_POWER[other.rate_prior]
         if reference[-1] == 0:
@@ -127,8 +196,9 @@ class Likelihood:
                 "no found injection lies inside the reference population. Check the selection's "
                 "thresholds, or choose another `reference`."
             )
-        outside = (p_astro > 0) & (p_astro < 1) & (reference[:-1] == 0)
-        if outside.any():
+        own = self.published_integrals if other.searches else reference[:-1]
+        doubtful = (p_astro > 0) & (p_astro < 1)
+        if (outside := doubtful & (own == 0)).any():
             raise InputError(*(
                 f"{name}: no sample lies inside the reference population, so its p_astro cannot "
                 "have come from it. Choose a `reference` that covers it, or `exclude` the event."
@@ -139,15 +209,24 @@ class Likelihood:
         marginal = np.flatnonzero(p_astro < 1)
         published = np.append(p_astro, other.left_out)
         counts = count_nodes(other.free_counts, published, len(p_astro) - len(marginal), power)
+
+        # A certain event's gain only sets the zero of ln L. Outside Λ0, any constant will do.
+        gain = reference[-1] / np.where(reference[:-1] > 0, reference[:-1], 1.0)
+        at_reference = np.ones(len(gain))
+        for search in other.searches:
+            if (rows := self.rows_of(search) & doubtful).any():
+                gain[rows] = (published.sum() + 0.5) / (other.assumed_rate(search) * own[rows])
+                at_reference[rows] = gain[rows] * reference[:-1][rows] / reference[-1]
+        signal, noise = (p_astro * at_reference)[marginal], 1 - p_astro[marginal]
         return Constants(
             p_astro=p_astro,
             marginal=marginal,
-            # For a certain event outside the reference, any constant will do.
-            gain=reference[-1] / np.where(reference[:-1] > 0, reference[:-1], 1.0),
+            gain=gain,
+            at_reference=at_reference,
             reference_vt=float(reference[-1]),
             drawn=np.array([samples.drawn for samples in self.sets], dtype=float),
             counts=counts,
-            zero=sum_over_counts(counts, p_astro[marginal], 1 - p_astro[marginal])[0],
+            zero=sum_over_counts(counts, signal, noise)[0],
             rate_power=power,
             max_variance=float(other.max_variance),
             bias_correction=other.bias_correction,

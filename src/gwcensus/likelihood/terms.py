@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gwcensus.compiler.compiled import compiled
-from gwcensus.likelihood.formula import Constants, after_cut, chance_real, combine, sum_over_counts
+from gwcensus.likelihood.formula import Constants, after_cut, chance_real, combine
 from gwcensus.sources.samples import FloatArray
 
 
@@ -128,17 +128,27 @@ class Terms:
         return np.divide(totals**2, squares, out=np.zeros_like(totals), where=squares > 0)
 
     @cached_property
+    def _at_reference(self) -> tuple[FloatArray, FloatArray]:
+        """r_i, and the probability of each node of the counts, at Λ0."""
+        constants = self.constants
+        totals = np.append(constants.at_reference / constants.gain, 1) * constants.reference_vt
+        outcome = combine(constants, np.column_stack([totals, totals**2]))
+        return outcome.real, outcome.nodes
+
+    @property
+    def real_at_reference(self) -> FloatArray:
+        """r_i at Λ0, for each event."""
+        return self._at_reference[0]
+
+    @cached_property
     def factors(self) -> FloatArray:
         """The likelihood over that without each event, where both are 1 at Λ0.
 
         With fixed counts this is f_i. With free ones, the search's counts stay as they were.
         """
         constants = self.constants
-        p_astro = constants.p_astro[constants.marginal]
-        at_reference = sum_over_counts(constants.counts, p_astro, 1 - p_astro)[1]
-        scale = _mean_inverse_factors(
-            constants, np.ones((1, len(constants.p_astro))), at_reference[None]
-        )
+        nodes = self._at_reference[1]
+        scale = _mean_inverse_factors(constants, constants.at_reference[None], nodes[None])
         return scale / _mean_inverse_factors(constants, self.bayes_factors, self._outcomes[3])
 
     @np.errstate(all="ignore")

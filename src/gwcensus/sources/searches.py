@@ -2,6 +2,8 @@
 
 import re
 
+PERIOD = "period"
+"""The column of found injections that numbers the stretches of time of an analysis's selection."""
 SYNONYMS = {"pycbc_broad": "pycbc", "pycbc_hyperbank": "pycbc", "cwb_bbh": "cwb"}
 
 

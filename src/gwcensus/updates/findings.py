@@ -135,13 +135,13 @@ def _variations(
     simulated: tuple[Samples, float] | None,
 ) -> tuple[dict[str, FloatArray], list[dict[str, Any]]]:  # fmt: skip
     """The updated p_astro and the sensitivity table, which both try other assumptions."""
-    growth = universe.volumes(likelihood.prior, values) / universe.volume(likelihood.reference)
+    volumes = universe.volumes(likelihood.prior, values)
     presets = dict(other_references(likelihood, terms))
     variations = {f"reference {name}": moved for name, moved in presets.items()}
     if simulated:
         thresholds = other_thresholds(likelihood, values, terms, *simulated)
         variations |= {f"snr_threshold {level:g}": moved for level, moved in thresholds}
-    p_astro = p_astro_table(likelihood, terms, presets, growth)
+    p_astro = p_astro_table(likelihood, terms, presets, volumes, universe)
     return p_astro, sensitivity_table(likelihood, values, terms, variations)
 
 

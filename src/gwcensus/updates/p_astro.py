@@ -8,16 +8,18 @@ from gwcensus.likelihood.likelihood import Likelihood
 from gwcensus.likelihood.terms import Terms
 from gwcensus.population.reference import PRESETS
 from gwcensus.sources.samples import FloatArray
+from gwcensus.updates.draws import Universe
 from gwcensus.updates.sensitivity import reweighting
 
 
 def p_astro_table(
-    likelihood: Likelihood, terms: Terms, presets: dict[str, Terms], growth: FloatArray
-) -> dict[str, FloatArray]:
+    likelihood: Likelihood, terms: Terms, presets: dict[str, Terms],
+    volumes: FloatArray, universe: Universe,
+) -> dict[str, FloatArray]:  # fmt: skip
     """The updated p_astro and its 90% interval, and its value under other assumptions.
 
-    Those are each preset reference, the fixed counts of Eq. 40, and Eq. 42 as printed. `growth`
-    is ∫ρ(Λ)/∫ρ(Λ0) for each population, which the printed Eq. 42 has in place of VT(Λ)/VT(Λ0).
+    Those are each preset as the reference of every search, the fixed counts of Eq. 40, and Eq. 42
+    as printed. `volumes` is ∫ρ(Λ) for each population, in Gpc³.
     """
 
     def mean_under(moved: Terms) -> FloatArray:
@@ -31,7 +33,22 @@ def p_astro_table(
         likelihood.reference_integrals, p_astro=terms.constants.p_astro, free_counts="none"
     )
     table["p_astro_eq40"] = mean_under(replace(terms, constants=fixed))
-    printed = terms.sums.copy()
-    printed[:, -1, 0] = fixed.reference_vt * growth
-    table["p_astro_eq42"] = Terms(fixed, printed).real.mean(axis=0)
+    table["p_astro_eq42"] = p_astro_as_printed(likelihood, terms, volumes, universe)
     return table
+
+
+def p_astro_as_printed(
+    likelihood: Likelihood, terms: Terms, volumes: FloatArray, universe: Universe
+) -> FloatArray:
+    """The mean of Eq. 42 as printed, which has ∫ρ(Λ)/∫ρ(Λ0) in place of VT(Λ)/VT(Λ0)."""
+    own = np.full(len(likelihood.events), universe.volume(likelihood.reference))
+    for search in likelihood.searches:
+        own[likelihood.rows_of(search)] = universe.volume(search.reference)
+    integrals = likelihood.published_integrals
+    as_published = np.append(np.where(integrals > 0, integrals, 1.0) / own, 1.0)
+    fixed = likelihood.constants_with(
+        as_published, p_astro=terms.constants.p_astro, free_counts="none", searches=()
+    )
+    printed = terms.sums.copy()
+    printed[:, -1, 0] = volumes
+    return Terms(fixed, printed).real.mean(axis=0)

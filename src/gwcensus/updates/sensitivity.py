@@ -23,7 +23,7 @@ def other_references(likelihood: Likelihood, terms: Terms) -> Iterator[tuple[str
     for name in PRESETS:
         reference = likelihood.integrals(fixed_population(name))[:, 0]  # type: ignore[arg-type]
         with suppress(InputError):
-            yield name, replace(terms, constants=likelihood.constants_with(reference))
+            yield name, replace(terms, constants=likelihood.constants_with(reference, searches=()))
 
 
 def other_thresholds(

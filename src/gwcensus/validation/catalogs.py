@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from gwcensus.config.calibration import Calibration
+from gwcensus.config.calibration import Calibration, MockSearch
 from gwcensus.config.selection import Range
 from gwcensus.errors import InputError
 from gwcensus.population.checks import check_user_models
@@ -16,10 +16,11 @@ from gwcensus.population.fixed import fixed_population
 from gwcensus.population.prior import Prior
 from gwcensus.population.reach import mass_reach
 from gwcensus.sources.cosmology import Cosmology
-from gwcensus.sources.samples import Columns, FloatArray, effective_count
+from gwcensus.sources.samples import Columns, FloatArray, Samples, effective_count
+from gwcensus.sources.searches import PERIOD
 from gwcensus.updates.draws import pick
 from gwcensus.validation.injections import SLOPE, Found, find_injections
-from gwcensus.validation.measurement import MockDetector, observe
+from gwcensus.validation.measurement import THRESHOLD, MockDetector, observe
 from gwcensus.validation.search import Search, draw_noise
 
 POOL, POOL_PER_SIGNAL = 50_000, 1000
@@ -40,6 +41,8 @@ class MockCatalog:
     """Each trigger's posterior samples, with their `prior`."""
     vt: float
     """Of the true population, in Gpc³ yr."""
+    periods: NDArray[np.intp]
+    """The number of the search that published each trigger."""
 
 
 @dataclass(frozen=True)
@@ -47,30 +50,55 @@ class Simulator:
     """Makes catalogs from any population of a prior."""
 
     prior: Prior
-    search: Search
+    searches: tuple[Search, ...]
+    """They share the year equally, and their lists end at the same loudness."""
 
     @classmethod
     def of(cls, settings: Calibration, max_redshift: float) -> Self:
-        """The simulator of these models, with the search that the settings describe."""
+        """The simulator of these models, with the searches that the settings describe."""
         prior = Prior.of(settings)
         check_user_models(prior)
         detector = MockDetector(Cosmology.tabulate("Planck15"), max_redshift)
-        reference = fixed_population(settings.reference)
-        return cls(prior, Search(detector, reference, settings.noise, settings.fainter))
+        chosen = settings.searches or [MockSearch(reference=settings.reference)]
+        noise, fainter = settings.noise / len(chosen), settings.fainter / len(chosen)
+        return cls(prior, tuple(
+            Search(
+                detector, fixed_population(each.reference), noise, fainter,
+                float(np.log(each.snr_threshold / THRESHOLD)),
+            )
+            for each in chosen
+        ))  # fmt: skip
 
     @property
     def detector(self) -> MockDetector:
-        return self.search.detector
+        return self.searches[0].detector
+
+    @property
+    def noise(self) -> FloatArray:
+        """The expected number of noise triggers that each search publishes."""
+        return np.array([search.published_noise for search in self.searches])
 
     @cached_property
     def masses(self) -> Range:
-        """What injections must cover: the prior and the reference, and a margin."""
-        lows, highs = zip(mass_reach(self.prior), self.search.masses, strict=True)
+        """What injections must cover: the prior and the references, and a margin."""
+        lows, highs = zip(mass_reach(self.prior), *(s.masses for s in self.searches), strict=True)
         return round(min(lows) / 1.03, 2), round(max(highs) * 1.03, 2)
 
     def injections(self, count: int, rng: np.random.Generator) -> Found:
-        """This many injections that are loud enough for the catalog."""
+        """This many injections that are louder than SNR 8."""
         return find_injections(self.detector, self.masses, count, rng)
+
+    def selection(self, count: int, rng: np.random.Generator) -> Samples:
+        """The terms of VT from those of `count` injections that their time's search publishes."""
+        found = self.injections(count, rng)
+        periods, published = self._shared_out(found.loudness)
+        table = found.table | {"snr": THRESHOLD * np.exp(found.loudness), PERIOD: periods * 1.0}
+        return self.detector.integral(table, found.drawn).subset(published)
+
+    def _shared_out(self, loudness: FloatArray) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
+        """Deal independent sources to the searches in turn, and say which are published."""
+        periods = np.arange(len(loudness)) % len(self.searches)
+        return periods, loudness > np.array([s.threshold for s in self.searches])[periods]
 
     def catalog(
         self, truth: Mapping[str, float], expected: float, counts: tuple[int, int],
@@ -81,35 +109,50 @@ class Simulator:
         `expected` is the Poisson mean of its signals. A search that expects no noise publishes
         every p_astro as 1.
         """
-        search, (signals, noise) = self.search, counts
-        sources, loudness, vt = self._signals(truth, expected, signals, rng)
-        data = observe(self.detector.readings(sources), loudness, rng)
-        faint = draw_noise(rng.poisson(search.fainter) if search.floor else 0, rng, search.floor)
-        data = np.hstack([data, draw_noise(noise, rng), faint])
-        order = np.argsort(-data[0])[: signals + noise]
+        signals, noise = counts
+        sources, loudness, periods, vt = self._signals(truth, expected, signals, rng)
+        parts = [observe(self.detector.readings(sources), loudness, rng)]
+        shares = rng.multinomial(noise, self.noise / self.noise.sum()) if noise else 0 * self.noise
+        for i, search in enumerate(self.searches):
+            unpublished = search.noise - search.published_noise + search.fainter * bool(search.noise)
+            parts += [
+                draw_noise(rng.poisson(unpublished), rng, search.floor, search.threshold),
+                draw_noise(int(shares[i]), rng, search.threshold),
+            ]
+            periods = np.append(periods, np.full(parts[-2].shape[1] + parts[-1].shape[1], i))
+        data = np.hstack(parts)
+        order = np.argsort(-data[0])
+        order = order[data[0, order] > [self.searches[i].threshold for i in periods[order]]]
         tables = [self.detector.posterior(d, rng.random((7, samples))) for d in data.T[order]]
-        p_astro = np.ones(signals)
-        if search.noise:
+
+        p_astro = np.ones(len(periods))
+        if self.noise.any():
+            for i in np.unique(periods):
+                p_astro[periods == i] = self.searches[i].p_astro(data[:, periods == i])
             # The likelihood refuses a marginal event that has no sample inside the reference.
-            held = (self.detector.integral(table).columns for table in tables)
-            p_astro = search.p_astro(data)[order] * [search.reference(c).any() for c in held]
-        missing = np.full(noise, np.nan)
+            for row, table in zip(order, tables, strict=True):
+                held = self.detector.integral(table).columns
+                p_astro[row] *= self.searches[periods[row]].reference(held).any()
+        missing = np.full(len(periods) - len(loudness), np.nan)
         sources = {name: np.append(values, missing)[order] for name, values in sources.items()}
-        return MockCatalog(data[:, order], order < signals, sources, p_astro, tables, vt)
+        return MockCatalog(
+            data[:, order], order < signals, sources, p_astro[order], tables, vt, periods[order]
+        )
 
     def _signals(
         self, truth: Mapping[str, Any], expected: float, count: int, rng: np.random.Generator
-    ) -> tuple[Columns, FloatArray, float]:
-        """The sources that the search sees, their observed loudness, and the catalog's VT.
+    ) -> tuple[Columns, FloatArray, NDArray[np.intp], float]:
+        """The sources that the searches see, their loudness and searches, and the catalog's VT.
 
         The first `count` are loud enough for the catalog.
         """
-        floor = self.search.floor
+        floor = self.searches[0].floor
         size = round(max(POOL, POOL_PER_SIGNAL * count) * np.exp(-SLOPE * floor))
         found = find_injections(self.detector, self.masses, size, rng, floor)
         pool = self.detector.integral(found.table, found.drawn)
         weights = pool.weight * self.prior.population.density(pool.columns, truth)
-        loud, faint = weights * (found.loudness > 0), weights * (found.loudness <= 0)
+        periods, published = self._shared_out(found.loudness)
+        loud, faint = weights * published, weights * ~published
         if not (effective := effective_count(loud)) >= 5 * max(count, 10):
             raise InputError(
                 f"the true population is too narrow to draw from: {len(pool):,} sources stand for "
@@ -117,4 +160,4 @@ class Simulator:
             )
         fainter = rng.poisson(expected * faint.sum() / loud.sum())
         index = np.append(pick(loud, count, rng), pick(faint, fainter, rng))
-        return pool.subset(index).columns, found.loudness[index], float(loud.sum())
+        return pool.subset(index).columns, found.loudness[index], periods[index], float(loud.sum())

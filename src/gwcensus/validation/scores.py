@@ -61,17 +61,23 @@ def score(record: Record) -> dict[str, Any]:
     def reliable(key: str) -> dict[str, Any]:
         return reliability(record[key], record["real"], record["catalog"])
 
-    treatments = {}
+    treatments: dict[str, Any] = {}
     for name, meaning in TREATMENTS.items():
-        variances = record[f"{name}.variance"]
+        if (variances := record.get(f"{name}.variance")) is None:
+            continue
         count = int(np.isfinite(variances).sum())
         treatments[name] = {"meaning": meaning, "catalogs_with_posterior": count}
         if count:
+            kinds = [key for key in ("p_astro", "p_astro_eq42") if f"{name}.{key}" in record]
             treatments[name] |= {
                 "coverage_error": np.sqrt(LEVEL * (1 - LEVEL) / count),
                 "median_variance": np.nanmedian(variances),
-                "parameters": {key: coverage(each) for key, each in ranks(record, name).items()},
-                **{key: reliable(f"{name}.{key}") for key in ("p_astro", "p_astro_eq42")},
+                "parameters": {
+                    key: coverage(each) | _accuracy(record, name, key)
+                    for key, each in ranks(record, name).items()
+                },
+                **{key: reliable(f"{name}.{key}") for key in kinds},
+                "p_astro_by_search": _by_search(record, record[f"{name}.p_astro"]),
             }
     return {
         "catalogs": len(record["published.variance"]),
@@ -80,3 +86,21 @@ def score(record: Record) -> dict[str, Any]:
         "p_astro_published": reliable("p_astro_published"),
         "treatments": treatments,
     }
+
+
+def _accuracy(record: Record, treatment: str, name: str) -> dict[str, float]:
+    """The typical width of the 90% interval, and the typical error of the median."""
+    width, error = (record[f"{treatment}.{kind}.{name}"] for kind in ("width", "error"))
+    error = error[np.isfinite(error)]
+    return {
+        "median_width": np.nanmedian(width),
+        "mean_error": error.mean(),
+        "mean_error_uncertainty": error.std() / np.sqrt(len(error)),
+    }
+
+
+def _by_search(record: Record, p_astro: FloatArray) -> list[dict[str, float]]:
+    """The mean p_astro and the share that is real, among the triggers of each search."""
+    known = ~np.isnan(p_astro)
+    own = (known & (record["search"] == i) for i in np.unique(record["search"][known]))
+    return [_compare(p_astro[rows], record["real"][rows], record["catalog"][rows]) for rows in own]

@@ -28,9 +28,11 @@ _FEW_NODES = 128
 """Enough for a trigger that only helps to fit the counts."""
 
 
-def draw_noise(count: int, rng: np.random.Generator, floor: float = 0.0) -> FloatArray:
-    """The data of noise triggers: the catalog's, or with a `floor`, those between it and 0."""
-    kept = -np.expm1(NOISE_SLOPE * floor) if floor else 1.0
+def draw_noise(
+    count: int, rng: np.random.Generator, floor: float = 0.0, ceiling: float = np.inf
+) -> FloatArray:
+    """The data of noise triggers whose observed loudness lies between these limits."""
+    kept = -np.expm1(NOISE_SLOPE * (floor - ceiling))
     loudness = floor - np.log1p(-kept * rng.random(count)) / NOISE_SLOPE
     return np.vstack([loudness, rng.normal(NOISE_CENTRES, NOISE_WIDTHS, (count, 6)).T])
 
@@ -62,9 +64,16 @@ class Search:
     detector: MockDetector
     reference: Fixed
     noise: float = 1.0
-    """The expected number of noise triggers in the catalog."""
+    """The expected number of noise triggers above SNR 8."""
     fainter: float = 0.0
-    """The expected number of further noise triggers, below the catalog's threshold."""
+    """The expected number of further noise triggers, below SNR 8."""
+    threshold: float = 0.0
+    """The observed loudness ln(SNR/8) above which it publishes a trigger."""
+
+    @property
+    def published_noise(self) -> float:
+        """The expected number of noise triggers above its threshold."""
+        return self.noise * float(np.exp(-NOISE_SLOPE * self.threshold))
 
     @property
     def floor(self) -> float:
