@@ -42,12 +42,14 @@ class Analysis:
             event table such as `{"source": path, "label": "C01:Mixed"}`. The path of a whole event
             table serves too.
         selection: `Injections`, the path of an injection file, or an entry of the configuration's
-            `selections`, such as `{"simulate": {}}`.
+            `selections`, such as `{"simulate": {}}`; or a list of these for different times.
         p_astro: Every event's published probability of being real. By default all are certain.
         settings: Any setting of an analysis, spelt as in the configuration: `population`,
             `priors`, `reference`, `sampler` and so on. A model may be any callable, and a uniform
-            prior a pair (low, high). The project's `cosmology`, `max_redshift`, `classes`, `mirror`
-            and `seed` are keywords too, and `name` names the result.
+            prior a pair (low, high). The project's `cosmology`, `max_redshift`, `classes`,
+            `searches`, `mirror` and `seed` are keywords too, and `name` names the result. The event
+            table's `search`, `far`, `gps`, `p_astro_<search>` and `far_<search>` may be given as
+            dictionaries by event.
 
     Example:
         >>> mine = gwcensus.Analysis(

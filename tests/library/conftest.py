@@ -14,6 +14,7 @@ from gwcensus.validation.project import simulate
 
 SETTINGS = {
     "reference": "flat",
+    "thresholds_match": True,
     "population": {"mass": "truncated_power_law", "spin": "none"},
     "priors": {"alpha": {"uniform": [-2, 6]}, "mmin": 5, "mmax": 87, "lamb": 0},
 }

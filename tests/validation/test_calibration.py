@@ -58,6 +58,7 @@ def test_bad_settings_stop_the_plan(tmp_path, settings, message):
 
 def test_a_small_calibration_passes_unless_every_trigger_counts_as_real(tmp_path, trials):
     settings = SMALL | {"catalogs": 24, "batch": 24, "max_variance": 4}
+    settings["comparisons"] = ["all_real"]
     command = [Path(sys.executable).parent / "gwcensus", "run", "-d", tmp_path, "-c1"]
     command += ["calibration", "--config", f"calibration={json.dumps(settings)}"]
     subprocess.run(command, check=True, capture_output=True)

@@ -43,12 +43,12 @@ def test_signal_density_is_the_likelihood_summed_over_the_universe(simulator):
 
 
 def test_injections_give_the_vt_of_a_quadrature(simulator):
-    rng, floor = np.random.default_rng(1), simulator.search.floor
+    rng, floor = np.random.default_rng(1), simulator.searches[0].floor
     found = find_injections(simulator.detector, simulator.masses, 60_000, rng, floor)
     samples = simulator.detector.integral(found.table, found.drawn)
-    terms = samples.weight * simulator.search.reference(samples.columns)
+    terms = samples.weight * simulator.searches[0].reference(samples.columns)
     assert len(samples) == 60_000
-    assert terms.sum() == pytest.approx(simulator.search.vt, abs=4 * np.linalg.norm(terms))
+    assert terms.sum() == pytest.approx(simulator.searches[0].vt, abs=4 * np.linalg.norm(terms))
 
 
 def test_noise_triggers_follow_their_stated_density():
@@ -60,8 +60,8 @@ def test_noise_triggers_follow_their_stated_density():
 
 
 def test_the_search_sees_its_fainter_noise_triggers_below_the_catalog(simulator):
-    floor, rng = simulator.search.floor, np.random.default_rng(2)
-    loudness = np.append(draw_noise(1000, rng)[0], draw_noise(10_000, rng, floor)[0])
+    floor, rng = simulator.searches[0].floor, np.random.default_rng(2)
+    loudness = np.append(draw_noise(1000, rng)[0], draw_noise(10_000, rng, floor, 0)[0])
     assert (loudness[1000:] < 0).all()
     assert stats.kstest(loudness, stats.expon(floor, 1 / 20).cdf).pvalue > 0.01
 
@@ -83,7 +83,7 @@ def test_the_signal_share_follows_from_the_poisson_counts():
 @pytest.fixture(scope="module")
 def catalog(simulator, truth):
     reference = fixed_population(FixedPopulation(parameters=truth))
-    knowing = replace(simulator, search=Search(simulator.detector, reference, 100, 400))
+    knowing = replace(simulator, searches=(Search(simulator.detector, reference, 100, 400),))
     return knowing.catalog(truth, 200, (200, 100), 1000, np.random.default_rng(3))
 
 

@@ -52,6 +52,7 @@ def settings():
     both = {
         "selection": "simulated",
         "snr_threshold": 9,
+        "thresholds_match": True,
         "reference": "flat",
         "population": {"mass": "truncated_power_law", "spin": "none"},
         "priors": {

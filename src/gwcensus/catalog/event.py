@@ -91,6 +91,18 @@ class Event:
         return next((each for each in self.searches if each.search == search_key(search)), None)
 
     @property
+    def lowest_far(self) -> float | None:
+        """The lowest false-alarm rate that any search gives it, per year."""
+        rates = (self.far, *(each.far for each in self.searches))
+        return min((rate for rate in rates if rate is not None), default=None)
+
+    @property
+    def highest_p_astro(self) -> float | None:
+        """The highest p_astro that any search gives it."""
+        values = (self.p_astro, *(each.p_astro for each in self.searches))
+        return max((value for value in values if value is not None), default=None)
+
+    @property
     def search_cells(self) -> dict[str, float]:
         """The filled cells of the columns `p_astro_<search>` and `far_<search>`, by column."""
         return {

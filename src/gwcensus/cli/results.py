@@ -50,8 +50,12 @@ def probability(
 def score(
     file: File,
     analysis: Name,
-    p_astro: Annotated[float, typer.Option(help="As published, under the analysis's reference.")],
+    p_astro: Annotated[float, typer.Option(help="As published.")],
     folder: Folder = Path(),
+    search: Annotated[
+        str | None,
+        typer.Option(help="The search that gave it. Otherwise the analysis's reference holds."),
+    ] = None,
     output: Annotated[
         Path | None,
         typer.Option("--output", "-o", metavar="CSV", help="Save the informed samples."),
@@ -69,7 +73,7 @@ def score(
     if output and output.resolve() == file.resolve():
         raise InputError(f"{output} is the file to be scored; choose another name for -o.")
     samples = read_summary(folder, analysis)["samples"]
-    found = score(folder, analysis, file, p_astro, **cells)
+    found = score(folder, analysis, file, p_astro, search=search, **cells)
     if output:
         write_table(output, pd.DataFrame(found.informed), samples, "mass_1")
     facts = {key: value for key, value in vars(found).items() if key != "informed"}

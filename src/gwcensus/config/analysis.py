@@ -83,10 +83,20 @@ class FixedPopulation(Settings):
 
 
 Reference = Annotated[
-    Annotated[Literal["flat", "log_flat"], Tag("<name>")]
+    Annotated[Literal["flat", "log_flat", "ias_o1o2", "ias_o3a"], Tag("<name>")]
     | Annotated[FixedPopulation, Tag("<block>")],
     Discriminator(name_or_block),
 ]
+
+
+class SearchSettings(Settings):
+    """What a search assumed when it gave its events their p_astro."""
+
+    reference: Reference | None = None
+    """Its reference population. By default, that of each analysis."""
+    rate: PositiveFloat | None = None
+    """The local merger rate of that population, in Gpc⁻³ yr⁻¹. By default it is estimated from the
+    events and injections of the search's time. Only `free_counts: signal` uses it."""
 
 
 FreeCounts = Literal["signal", "both", "none"]
@@ -100,11 +110,22 @@ NOT_RECORDED |= {"refit": True, "max_refits": True}
 class AnalysisSettings(Settings):
     """One population model fitted to one set of events."""
 
-    selection: Name
-    """The name of an entry of `selections`."""
+    selection: Annotated[
+        Annotated[Name, Tag("<name>")] | Annotated[list[Name], Field(min_length=1), Tag("<block>")],
+        Discriminator(lambda value: "<block>" if isinstance(value, list | tuple) else "<name>"),
+    ]
+    """The name of an entry of `selections`, or a list of entries for different times."""
     snr_threshold: PositiveFloat | None = None
     """Observed network SNR above which a simulated injection is found. Needed with a simulated
     selection, and refused with any other."""
+    far_threshold: PositiveFloat | None = None
+    """Keep only the events and injections to which some search gives a false-alarm rate below
+    this, per year."""
+    p_astro_threshold: float | None = Field(None, ge=0, lt=1)
+    """Keep only the events and injections to which some search gives a p_astro above this."""
+    thresholds_match: bool = False
+    """Your statement that the injections count as found under the threshold that chose the events.
+    Needed if that cannot be checked for an event with p_astro below 0.5."""
     catalogs: list[str] | None = None
     """Use only events whose `catalog` is one of these. By default, all events."""
     exclude: list[str] = []
@@ -112,8 +133,12 @@ class AnalysisSettings(Settings):
     marginal_events: bool = True
     """Weigh each event by its p_astro. If false, every event counts as real."""
     reference: Reference | None = None
-    """The population under which the published p_astro hold: `flat`, `log_flat`, or a population
-    at fixed parameters. Needed when an event with p_astro below 1 counts."""
+    """The population under which the published p_astro hold: `flat`, `log_flat`, `ias_o1o2`,
+    `ias_o3a`, or a population at fixed parameters. Needed when an event with p_astro below 1
+    counts, unless its search has a reference of its own."""
+    search_order: list[str] = []
+    """Each event takes its p_astro from the first of these searches that gives it one, in a column
+    `p_astro_<search>`. Otherwise it keeps its cells `p_astro` and `search`."""
     population: PopulationChoice = PopulationChoice()
     """The models."""
     priors: Priors = {}
@@ -142,3 +167,14 @@ class AnalysisSettings(Settings):
         if self.catalogs == []:
             raise ValueError("`catalogs` is empty. Leave it out to use every event")
         return self
+
+    @property
+    def selections(self) -> list[str]:
+        """The names of its selections."""
+        return [self.selection] if isinstance(self.selection, str) else self.selection
+
+    @property
+    def thresholds(self) -> dict[str, float]:
+        """Those of `far_threshold` and `p_astro_threshold` that are set."""
+        given = {"far_threshold": self.far_threshold, "p_astro_threshold": self.p_astro_threshold}
+        return {name: value for name, value in given.items() if value is not None}

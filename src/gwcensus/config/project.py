@@ -6,7 +6,12 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Discriminator, Field, PositiveFloat, Tag, ValidationError, model_validator
 
-from gwcensus.config.analysis import AnalysisSettings, FixedPopulation, name_or_block
+from gwcensus.config.analysis import (
+    AnalysisSettings,
+    FixedPopulation,
+    SearchSettings,
+    name_or_block,
+)
 from gwcensus.config.base import Name, Settings, UserFile
 from gwcensus.config.calibration import Calibration
 from gwcensus.config.messages import explain
@@ -78,6 +83,9 @@ class SharedSettings(Settings):
     classes: dict[Name, SourceClass] = Field(default_factory=default_classes, min_length=1)
     """Classes for each event's class probabilities. By default BNS, NSBH and BBH, divided at 3
     solar masses, with rates of 130, 33 and 28."""
+    searches: dict[Name, SearchSettings] = {}
+    """By the names in the event table's column `search`, what each search assumed. An event with
+    no search uses its analysis's `reference`, as do all events if this is left out."""
 
 
 class Config(SharedSettings):

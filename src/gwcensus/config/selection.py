@@ -1,15 +1,17 @@
 """Settings of a selection: found injections to read, or a simulation to make them."""
 
+import math
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from itertools import combinations
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from gwcensus.config.base import Name, Settings, UserFile
-from gwcensus.errors import suggest
+from gwcensus.errors import InputError, suggest
 
 Range = tuple[float, float]
 Span = tuple[str, float, float]
@@ -71,6 +73,22 @@ RunName = Annotated[str, AfterValidator(_known_run)]
 Site = Literal["H1", "L1", "V1", "K1", "I1", "G1", "E1", "E2", "E3"]
 
 
+class Period(NamedTuple):
+    """The time of one file of injections or one simulation, and what is known to count as found."""
+
+    label: str
+    spans: list[Span] | None
+    far_threshold: float | None = None
+    p_astro_threshold: float | None = None
+    unsearched: bool = False
+    """Whether any injections from O1 and O2 are found by their SNR instead."""
+    min_snr: float | None = None
+    """For a simulation, the SNR above which it keeps injections."""
+    highest_far: float = math.inf
+    """Where a table of found injections ends, per year."""
+    lowest_p_astro: float = 0.0
+
+
 @dataclass(frozen=True)
 class Coverage:
     """What a selection is known to cover. None means unknown."""
@@ -81,6 +99,12 @@ class Coverage:
     spans: list[Span] | None = None
     live_time: float | None = None
     """The amount of data that was analysed, in years."""
+    periods: tuple[Period, ...] = field(default=(), compare=False)
+
+    @property
+    def times(self) -> list[list[list[Any]] | None]:
+        """The runs of each period, as plain data."""
+        return [[list(run) for run in each.spans] if each.spans else None for each in self.periods]
 
     @classmethod
     def combine(cls, parts: list["Coverage"]) -> Self:
@@ -93,6 +117,7 @@ class Coverage:
             min((part.max_redshift for part in parts if part.max_redshift), default=None),
             spans if all(part.spans for part in parts) else None,
             sum(times) if len(times) == len(parts) else None,
+            tuple(period for part in parts for period in part.periods),
         )
 
 
@@ -159,7 +184,26 @@ class InjectionSet(Settings):
         """What these settings say that the file covers."""
         spans = [(name, *RUNS[name]) for name in self.runs] if self.runs else None
         live_time = self.days / DAYS_PER_YEAR if self.days else None
-        return Coverage(self.mass_range, self.max_redshift, spans, live_time)
+        period = Period(
+            self.label, spans, self.far_threshold, self.p_astro_threshold, bool(self.snr_threshold)
+        )
+        return Coverage(self.mass_range, self.max_redshift, spans, live_time, (period,))
+
+    @property
+    def label(self) -> str:
+        """The file's name."""
+        return Path(self.file or self.url or "").name
+
+    def cut(self, thresholds: Mapping[str, float]) -> Self:
+        """The same file under an analysis's thresholds, which may not be looser than its own."""
+        for name, value in thresholds.items():
+            own = getattr(self, name)
+            if own is not None and (value > own if name == "far_threshold" else value < own):
+                raise InputError(
+                    f"{name} is {value:g}, but the injections of {self.label} are already cut at "
+                    f"{own:g}; remove the threshold beside that file, or tighten the analysis's."
+                )
+        return self.model_copy(update=thresholds)
 
 
 class Detector(Settings):
@@ -242,9 +286,9 @@ class Simulation(Settings):
         """What will be simulated. Sources are drawn up to the project's `max_redshift`."""
         spans = [(name, *run.gps) for name, run in self.runs.items() if run.gps]
         live_time = sum(run.days for run in self.runs.values()) / DAYS_PER_YEAR
-        return Coverage(
-            self.mass_range, None, spans if len(spans) == len(self.runs) else None, live_time
-        )
+        known = spans if len(spans) == len(self.runs) else None
+        period = Period("the simulation", known, min_snr=self.min_snr)
+        return Coverage(self.mass_range, None, known, live_time, (period,))
 
 
 InjectionSets = Annotated[
@@ -275,3 +319,14 @@ class Selection(Settings):
         if self.simulate:
             return self.simulate.coverage()
         return Coverage.combine([each.coverage() for each in self.injections or []])
+
+    def cut(self, thresholds: Mapping[str, float]) -> Self:
+        """The selection under an analysis's `far_threshold` and `p_astro_threshold`."""
+        if not thresholds:
+            return self
+        if not self.injections:
+            raise InputError(
+                f"{next(iter(thresholds))} cannot cut simulated injections, which no search has "
+                "analysed. Use `snr_threshold` for those, and set other thresholds beside files."
+            )
+        return self.model_copy(update={"injections": [s.cut(thresholds) for s in self.injections]})

@@ -7,6 +7,8 @@ from itertools import compress
 from typing import Any
 
 from gwcensus.fitting.inputs import Inputs
+from gwcensus.population.fixed import Fixed
+from gwcensus.selection.periods import described
 from gwcensus.sources.samples import COORDINATES, Samples
 
 
@@ -14,6 +16,7 @@ def assumptions(inputs: Inputs, rows: dict[str, dict[str, Any]]) -> dict[str, An
     """The models, priors and data as plain values. `rows` holds each event's cells of the table."""
     likelihood = inputs.likelihood
     prior, selection = likelihood.prior, likelihood.selection
+    searches = {name: {"search": search or None} for name, (search, _) in inputs.origins.items()}
     return {
         "models": {kind: model.name for kind, model in vars(prior.population).items()},
         "priors": {
@@ -25,12 +28,40 @@ def assumptions(inputs: Inputs, rows: dict[str, dict[str, Any]]) -> dict[str, An
         "fixed": dict(sorted(prior.fixed.items())),
         "max_redshift": inputs.max_redshift,
         "events": {
-            name: samples.info | rows[name] | {"samples": samples.drawn}
+            name: samples.info | rows[name] | {"samples": samples.drawn} | searches.get(name, {})
             for name, samples in likelihood.events.items()
         },
-        "selection": selection.info | {"name": inputs.settings.selection, "used": len(selection)},
+        "selection": described(selection) | {"name": inputs.selection_name, "used": len(selection)},
+        "searches": _searches(inputs),
+        "below_threshold": list(inputs.below),
         "data": _digests(inputs),
         "notes": list(_notes(inputs)),
+    }
+
+
+def _searches(inputs: Inputs) -> dict[str, dict[str, Any]]:
+    """By search, its reference, the rate that it is taken to have assumed, and its events."""
+    likelihood, found = inputs.likelihood, {}
+    doubtful = (likelihood.p_astro > 0) & (likelihood.p_astro < 1)
+    for search in (each for each in likelihood.searches if each.events):
+        own = inputs.searches[search.name].reference if search.name else None
+        reference = own or inputs.settings.reference or "flat"
+        matters = doubtful[likelihood.rows_of(search)].any()
+        found[search.name or "(none named)"] = {
+            "reference": reference if isinstance(reference, str) else _fixed(search.reference),
+            "rate": likelihood.assumed_rate(search) if matters else None,
+            "rate_is_given": bool(likelihood.known_rate(search)),
+            "events": len(search.events),
+        }
+    return found
+
+
+def _fixed(reference: Fixed) -> dict[str, Any]:
+    """The models and parameters of a reference that is not a preset."""
+    models = vars(reference.prior.population) if reference.prior else {}
+    return {
+        "population": {kind: model.name for kind, model in models.items()},
+        "parameters": dict(sorted(reference.prior.fixed.items())) if reference.prior else {},
     }
 
 
@@ -49,6 +80,10 @@ def _digests(inputs: Inputs) -> dict[str, str]:
     }
     if isinstance(settings.reference, str | None):
         parts["reference population"] = settings.reference or "flat"
+    if likelihood.searches:
+        factors = [f"{value:.6g}" for value in likelihood.constants.at_reference]
+        if set(factors) != {"1"}:
+            parts["reference population"] = [parts["reference population"], factors]
     return {
         name: hashlib.sha256(json.dumps(part).encode()).hexdigest()[:12]
         for name, part in parts.items()
@@ -67,6 +102,15 @@ def _notes(inputs: Inputs) -> Iterator[str]:
         yield (
             f"Selection is simulated as a network SNR above {threshold:g} in stationary noise, "
             "which only approximates what the searches found."
+        )
+    if below := inputs.below:
+        cuts = " and ".join(f"`{k}: {value:g}`" for k, value in inputs.settings.thresholds.items())
+        more = f" and {len(below) - 6} more" if below[6:] else ""
+        yield f"Left out by {cuts}: {', '.join(below[:6])}{more}."
+    if inputs.periods is None:
+        yield (
+            "Each search is taken to cover the whole selection, since the events cannot be placed "
+            "in its parts. If the searches cover different times, give `gps` and `runs`."
         )
     likelihood = inputs.likelihood
     events = likelihood.events

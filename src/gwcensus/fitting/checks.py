@@ -2,40 +2,48 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from itertools import combinations
 
 import numpy as np
 
 from gwcensus.catalog.event import Event
 from gwcensus.compiler.trace import Expr
-from gwcensus.config.analysis import AnalysisSettings
-from gwcensus.config.project import SourceClass
-from gwcensus.config.selection import Coverage, Selection, Simulation
+from gwcensus.config.analysis import AnalysisSettings, Reference, SearchSettings
+from gwcensus.config.project import SharedSettings
+from gwcensus.config.selection import Coverage, Selection, overlap
 from gwcensus.errors import InputError, collecting, suggest
+from gwcensus.fitting.members import members, search_of
+from gwcensus.fitting.thresholds import threshold_problems
 from gwcensus.likelihood.counts import divergence
 from gwcensus.population.checks import check_user_models
 from gwcensus.population.fixed import fixed_population
 from gwcensus.population.prior import Prior
 from gwcensus.population.reach import check_reach, mass_reach
-from gwcensus.population.reference import HIGH, LOW
+from gwcensus.population.reference import IAS
 from gwcensus.selection.injections import file_coverage
 from gwcensus.selection.noise import inverse_psd
 from gwcensus.sources.samples import COORDINATES
+from gwcensus.sources.searches import search_key
 
 
-def members(analysis: AnalysisSettings, events: list[Event]) -> list[Event]:
-    """An analysis's events, by name, so that the order of the table's rows changes nothing."""
-    chosen = (e for e in events if analysis.catalogs is None or e.catalog in analysis.catalogs)
-    return sorted((e for e in chosen if e.name not in analysis.exclude), key=lambda e: e.name)
-
-
-def class_problems(classes: Mapping[str, SourceClass]) -> list[str]:
-    """Everything that is wrong with the models of the source classes."""
+def shared_problems(shared: SharedSettings) -> list[str]:
+    """Everything that is wrong with the source classes and the searches."""
     problems: list[str] = []
-    for name, each in classes.items():
+    for name, each in shared.classes.items():
         with collecting(problems, f"classes.{name}: "):
-            if each.model and (prior := fixed_population(each.model).prior):
-                check_user_models(prior)
+            _check_models(each.model)
+    for name, search in shared.searches.items():
+        with collecting(problems, f"searches.{name}.reference: "):
+            _check_models(search.reference)
+    for one, other in combinations(shared.searches, 2):
+        if search_key(one) == search_key(other):
+            problems.append(f"searches: {one} and {other} are names of one search; keep one.")
     return problems
+
+
+def _check_models(population: Reference | None) -> None:
+    if population and (prior := fixed_population(population).prior):
+        check_user_models(prior)
 
 
 def selection_coverage(selection: Selection, cosmology_name: str) -> Coverage:
@@ -49,36 +57,80 @@ def selection_coverage(selection: Selection, cosmology_name: str) -> Coverage:
 
 def analysis_problems(
     analysis: AnalysisSettings, events: list[Event] | None,
-    coverage: Coverage, simulation: Simulation | None, max_redshift: float,
+    coverages: Mapping[str, Coverage], shared: SharedSettings,
 ) -> list[str]:  # fmt: skip
-    """Everything that is wrong with one analysis. `events` is None if they could not be read."""
-    problems = list(_selection_problems(analysis, coverage, simulation, max_redshift))
+    """Everything that is wrong with one analysis. `events` is None if they could not be read.
+
+    `coverages` holds those of its selections by name, under its thresholds. One that could not be
+    read has no periods.
+    """
+    coverage = Coverage.combine(list(coverages.values()))
+    is_read = all(each.periods for each in coverages.values())
+    problems = list(_overlaps(analysis, coverages))
+    if is_read:
+        problems += _selection_problems(analysis, coverage, shared.max_redshift)
     if events is not None:
-        problems += _event_problems(analysis, events, coverage)
+        chosen = members(analysis, events)
+        problems += _event_problems(analysis, events, chosen, coverage)
+        problems += _search_problems(analysis, events, chosen, shared.searches)
+        problems += threshold_problems(analysis, chosen, coverage.periods if is_read else ())
     with collecting(problems):
         _check_population(analysis, coverage)
     with collecting(problems, "reference: "):
-        prior = fixed_population(analysis.reference or "flat").prior
-        if prior:
-            check_user_models(prior)
-        if analysis.reference:
-            check_reach(mass_reach(prior) if prior else (LOW, HIGH), coverage.mass_range)
+        _check_models(analysis.reference)
+        _check_reference_reach(analysis.reference, coverage)
+    for name in sorted({search_of(e, shared.searches) for e in _marginal(analysis, events)} - {""}):
+        if not (search := shared.searches[name]).rate:  # only then is its VT needed
+            with collecting(problems, f"the reference of {name}: "):
+                _check_reference_reach(search.reference, coverage)
     return problems
 
 
+def _marginal(analysis: AnalysisSettings, events: list[Event] | None) -> list[Event]:
+    """The events of an analysis that may or may not be real."""
+    chosen = members(analysis, events) if events and analysis.marginal_events else []
+    return [event for event in chosen if event.p_astro is not None and 0 < event.p_astro < 1]
+
+
+def _check_reference_reach(reference: Reference | None, coverage: Coverage) -> None:
+    """Refuse a reference with masses that the injections are known not to cover.
+
+    The IAS presets have a thin tail down to 1 solar mass, which `check_fit_covered` weighs instead.
+    """
+    if reference and not (isinstance(reference, str) and reference in IAS):
+        check_reach(fixed_population(reference).masses, coverage.mass_range)
+
+
+def _overlaps(analysis: AnalysisSettings, coverages: Mapping[str, Coverage]) -> Iterator[str]:
+    """Yield a message for each pair of an analysis's selections that are known to share time."""
+    for one, other in combinations(analysis.selections, 2):
+        these, those = (
+            [span for period in coverages[name].periods for span in period.spans or ()]
+            for name in (one, other)
+        )
+        if one == other:
+            yield f"selection lists {one} twice, so it would count twice; list it once."
+        elif shared := [this[0] for this in these if any(overlap(this, that) for that in those)]:
+            yield (
+                f"the selections {one} and {other} both cover {', '.join(shared)}, which would "
+                "count twice. Searches of the same time share one set of injections."
+            )
+
+
 def _selection_problems(
-    analysis: AnalysisSettings, coverage: Coverage, simulation: Simulation | None, limit: float
+    analysis: AnalysisSettings, coverage: Coverage, limit: float
 ) -> Iterator[str]:
     """Yield what is wrong with the SNR threshold, and with `limit`, the project's max_redshift."""
     threshold = analysis.snr_threshold
-    if simulation and threshold is None:
+    min_snr = max((period.min_snr or 0 for period in coverage.periods), default=0)
+    if min_snr and threshold is None:
         yield "a simulated selection needs `snr_threshold`, the network SNR of a detection."
-    elif simulation and threshold and threshold < simulation.min_snr:
+    elif threshold and threshold < min_snr:
         yield (
             f"snr_threshold is {threshold:g}, but the simulation keeps injections only above "
-            f"{simulation.min_snr:g}; lower its `min_snr`."
+            f"{min_snr:g}; lower its `min_snr`."
         )
-    elif threshold and not simulation:
+    elif threshold and not min_snr:
         yield "snr_threshold is for simulated selections; set thresholds beside the injection file."
     if coverage.max_redshift and limit > coverage.max_redshift:
         yield (
@@ -93,10 +145,9 @@ def _letters(name: str) -> str:
 
 
 def _event_problems(
-    analysis: AnalysisSettings, events: list[Event], coverage: Coverage
+    analysis: AnalysisSettings, events: list[Event], chosen: list[Event], coverage: Coverage
 ) -> Iterator[str]:
     """Yield what is wrong with the choice of events, and with their p_astro and times."""
-    chosen = members(analysis, events)
     for key, names, known in (
         ("catalogs", analysis.catalogs or [], {event.catalog for event in events}),
         ("exclude", analysis.exclude, {event.name for event in events}),
@@ -109,14 +160,16 @@ def _event_problems(
     for other in sorted({event.catalog for event in events} - {*(analysis.catalogs or ())}):
         if meant := spelt.get(_letters(other)):
             yield f"it takes the catalog '{meant}', but some events have '{other}'; spell it alike."
-    for event in events:
-        if event.name in analysis.refit and event not in chosen:
-            yield f"refit names '{event.name}', which `catalogs` or `exclude` already leaves out."
+    choosers = "`catalogs` or `exclude`" + "".join(f" or `{key}`" for key in analysis.thresholds)
+    for name in sorted({*analysis.refit} & {e.name for e in events} - {e.name for e in chosen}):
+        yield f"refit names '{name}', which {choosers} already leaves out."
     if len(chosen) < 1 + bool(analysis.refit):
-        yield "too few events are left in it; check `catalogs` and `exclude`."
+        yield f"too few events are left in it; check {choosers.replace(' or ', ' and ')}."
     for event in chosen:
         if analysis.marginal_events and event.p_astro is None:
-            yield f"{event.name} has no p_astro; fill it in, or set `marginal_events: false`."
+            other = "name a search under `search_order`, " * bool(event.searches)
+            remedy = f"fill it in, {other}or set `marginal_events: false`"
+            yield f"{event.name} has no p_astro; {remedy}."
         if (
             event.gps
             and coverage.spans
@@ -130,12 +183,34 @@ def _event_problems(
     p_astro = [event.p_astro if analysis.marginal_events else 1 for event in chosen]
     if chosen and (problem := divergence(p_astro, analysis.rate_prior, analysis.free_counts)):
         yield problem
-    marginal = [
-        event.name for event in chosen if event.p_astro is not None and 0 < event.p_astro < 1
-    ]
-    if analysis.marginal_events and marginal and not analysis.reference:
+
+
+def _search_problems(
+    analysis: AnalysisSettings, events: list[Event], chosen: list[Event],
+    searches: Mapping[str, SearchSettings],
+) -> Iterator[str]:  # fmt: skip
+    """Yield what is wrong with the searches of the `chosen` events, and with their references."""
+    known = {each.search for event in events for each in event.searches}
+    known |= {search_key(event.search) for event in events if event.search}
+    for name in analysis.search_order:
+        if search_key(name) not in known:
+            hint = suggest(search_key(name), sorted(known)) if known else "Remove it."
+            yield f"search_order names '{name}', but no event has a p_astro from it. {hint}"
+    unlisted: dict[str, str] = {}
+    lacking = []
+    for event in _marginal(analysis, chosen):
+        if not (name := search_of(event, searches)) and searches and event.search:
+            unlisted.setdefault(event.search, event.name)
+        elif not (analysis.reference or (name and searches[name].reference)):
+            lacking.append(event.name)
+    for name, first in unlisted.items():
         yield (
-            f"{marginal[0]} has a p_astro below 1, so `reference` must name the population under "
+            f"{first} has its p_astro from '{name}', which `searches` does not list. Correct the "
+            f"name ({', '.join(searches)}), or add it; `{name}: {{}}` takes the `reference`."
+        )
+    if lacking:
+        yield (
+            f"{lacking[0]} has a p_astro below 1, so `reference` must name the population under "
             "which that was computed: flat, log_flat, or a population at fixed parameters."
         )
 

@@ -74,6 +74,7 @@ def conclude(
             background.classes, likelihood.selection.info.get("live_time"),
             np.random.default_rng(derive_seed(seed, "update")),
             (inputs.within(inputs.injections), threshold) if threshold else None, workers,
+            inputs.tighter_cuts(),
         )  # fmt: skip
     return findings, assumptions(inputs, background.rows) | {
         "analysis": background.name,

@@ -19,13 +19,15 @@ from gwcensus.config.project import SharedSettings
 from gwcensus.config.selection import Coverage, Selection
 from gwcensus.errors import InputError, collecting
 from gwcensus.files import checksum
-from gwcensus.fitting.checks import analysis_problems, class_problems, members, selection_coverage
+from gwcensus.fitting.checks import analysis_problems, selection_coverage, shared_problems
 from gwcensus.fitting.conclusions import Background
-from gwcensus.fitting.given_events import given_events, prepare_events
+from gwcensus.fitting.given_events import given_events, is_column, prepare_events
 from gwcensus.fitting.inputs import Inputs
+from gwcensus.fitting.members import members, origins, threshold_facts
 from gwcensus.population.model import Model
 from gwcensus.selection.arrays import Injections
 from gwcensus.selection.injections import read_injections
+from gwcensus.selection.periods import join_selections
 from gwcensus.sources.cosmology import Cosmology
 from gwcensus.sources.samples import Samples
 
@@ -45,31 +47,37 @@ def gather(
     events: Any, selection: Any, p_astro: Any, keywords: dict[str, Any]
 ) -> tuple[Inputs, Background, int]:
     """Check everything as the workflow does, and then prepare it. The last item is the seed."""
-    settings = _settings(keywords)
+    columns = {key: value for key, value in keywords.items() if is_column(key, value)}
+    given = _selections(selection)
+    settings = _settings({k: v for k, v in keywords.items() if k not in columns}, list(given))
     cosmology = Cosmology.tabulate(settings.model_dump(include={"cosmology"})["cosmology"])
-    problems = class_problems(settings.classes)
+    problems = shared_problems(settings)
     sources: dict[str, Any] = {}
-    rows, found, coverage = None, None, Coverage()
+    table, found, coverages = None, {}, dict.fromkeys(given, Coverage())
     with collecting(problems):
-        rows, sources = given_events(events, p_astro)
-    with collecting(problems, "selection: "):
-        found = _selection(selection)
-        if isinstance(found, Injections):
-            coverage = found.coverage(cosmology.name)
-        else:
-            coverage = selection_coverage(found, cosmology.name)
-    simulation = getattr(found, "simulate", None)
-    problems += analysis_problems(settings, rows, coverage, simulation, settings.max_redshift)
-    if problems or rows is None or found is None:
+        table, sources = given_events(events, p_astro, columns)
+    for name, each in given.items():
+        with collecting(problems, "selection: "):
+            chosen = found[name] = _selection(each).cut(settings.thresholds)
+            if isinstance(chosen, Injections):
+                coverages[name] = chosen.coverage(cosmology.name)
+            else:
+                coverages[name] = selection_coverage(chosen, cosmology.name)
+    problems += analysis_problems(settings, table, coverages, settings)
+    if problems or table is None:
         raise InputError(*problems)
 
-    rows = members(settings, rows)
+    rows = members(settings, table)
+    found_by = origins(settings, rows, settings.searches)
     inputs = Inputs(
         settings,
         prepare_events(rows, sources, cosmology, settings.seed, settings.mirror),
         {row.name: row.p_astro or 0.0 if settings.marginal_events else 1.0 for row in rows},
-        _found_injections(found, cosmology, settings),
+        join_selections({k: _found_injections(v, cosmology, settings) for k, v in found.items()}),
         settings.max_redshift,
+        {name: settings.searches[name] for name, _ in found_by.values() if name},
+        found_by,
+        **threshold_facts(settings, table),
     )
     recorded = settings.model_dump(
         mode="json",
@@ -85,12 +93,13 @@ def gather(
     return inputs, background, settings.seed
 
 
-def _settings(keywords: dict[str, Any]) -> Keywords:
+def _settings(keywords: dict[str, Any], selections: list[str]) -> Keywords:
     """The keywords, checked. As in `@model`, a prior may be a pair (low, high)."""
     if isinstance(priors := keywords.get("priors"), Mapping):
         pairs = {name: {"uniform": p} for name, p in priors.items() if isinstance(p, tuple)}
         keywords = keywords | {"priors": {**priors, **pairs}}
-    settings = _validated(Keywords, keywords | {"selection": "injections"})
+    named = selections if selections[1:] else selections[0]
+    settings = _validated(Keywords, keywords | {"selection": named})
     # A copy keeps each model as it is now, whatever later happens to the variables that it reads.
     with suppress(TypeError, ValueError, pickle.PickleError):  # it may hold an open file
         settings = pickle.loads(cloudpickle.dumps(settings))
@@ -103,6 +112,18 @@ def _validated(kind: type[Block], content: dict[str, Any]) -> Block:
         return kind.model_validate(content, context=context)
     except ValidationError as error:
         raise InputError(*explain(error, kind, "Analysis")) from None
+
+
+def _selections(given: Any) -> dict[str, Any]:
+    """The selections by name. A list holds several, unless it only lists the files of one."""
+
+    def is_file(each: Any) -> bool:
+        is_block = isinstance(each, Mapping) and not each.keys().isdisjoint({"file", "url"})
+        return is_block or isinstance(each, str | os.PathLike)
+
+    if not isinstance(given, list) or all(map(is_file, given)):
+        return {"injections": given}
+    return {f"part_{i + 1}": [each] if is_file(each) else each for i, each in enumerate(given)}
 
 
 def _selection(given: Any) -> Injections | Selection:

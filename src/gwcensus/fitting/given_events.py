@@ -7,7 +7,7 @@ from typing import Any
 
 from gwcensus.catalog.cells import parse_row, shown
 from gwcensus.catalog.download import verify
-from gwcensus.catalog.event import COLUMNS, Event
+from gwcensus.catalog.event import COLUMNS, Event, search_column
 from gwcensus.catalog.extracts import Remote
 from gwcensus.catalog.repeats import repeats
 from gwcensus.catalog.reweight import prepare, prepare_source
@@ -21,20 +21,40 @@ CELLS = [column for column in COLUMNS if column not in ("name", "p_astro")]
 """The keys of an event that is given as a row of the event table."""
 
 
-def given_events(events: Any, p_astro: Any) -> tuple[list[Event], dict[str, Any]]:
+def is_column(keyword: str, value: Any) -> bool:
+    """Whether a keyword of `Analysis` gives a column of the event table, by event name."""
+    known = keyword in ("search", "far", "gps") or bool(search_column(keyword))
+    return known and hasattr(value, "items")
+
+
+def given_events(
+    events: Any, p_astro: Any, columns: Mapping[str, Any]
+) -> tuple[list[Event], dict[str, Any]]:
     """A row for each event, and by name the table or the path that holds its samples.
 
+    `columns` holds further cells, by column and then by event.
     An event that must be downloaded has no entry in the second.
     """
     if isinstance(events, str | os.PathLike):
         if p_astro is not None:
             raise InputError("the event table holds the p_astro; leave `p_astro` out.")
+        for column in columns:
+            raise InputError(
+                f"the event table holds `{column}` as a column; leave the keyword out."
+            )
         table = Path(events).expanduser()
         rows = read_events(table)
         return rows, {row.name: row.local_path(table) for row in rows if not row.is_remote}
 
     events, p_astro = _by_name(events, p_astro)
-    rows, sources, problems = [], {}, []
+    rows, sources = [], {}
+    columns = {key: {str(k): v for k, v in each.items()} for key, each in columns.items()}
+    problems = [
+        f"`{key}` names '{name}', which is no event. {suggest(name, events)}"
+        for key, each in columns.items()
+        for name in each
+        if name not in events
+    ]
     here = Path("events").absolute()  # paths are taken as relative to a table in this folder
     for name, source in events.items():
         if isinstance(source, str | os.PathLike):
@@ -43,8 +63,10 @@ def given_events(events: Any, p_astro: Any) -> tuple[list[Event], dict[str, Any]
         cells = (
             {key: str(cell) for key, cell in source.items() if cell is not None} if is_row else {}
         )
-        faults = [f"{k} is not a column. {suggest(k, CELLS)}" for k in cells if k not in CELLS]
-        cells = {key: cell for key, cell in cells.items() if key in CELLS}
+        cells |= {k: str(c[name]) for k, c in columns.items() if not _is_blank(c.get(name))}
+        unknown = [key for key in cells if key not in CELLS and not search_column(key)]
+        faults = [f"{key} is not a column. {suggest(key, CELLS)}" for key in unknown]
+        cells = {key: cell for key, cell in cells.items() if key not in unknown}
         cells = {"catalog": "Python", **cells, "name": name, "p_astro": str(p_astro[name])}
         row, found = parse_row(cells, 0)
         if is_row and not (row.is_remote or row.is_present(here)):
@@ -60,6 +82,11 @@ def given_events(events: Any, p_astro: Any) -> tuple[list[Event], dict[str, Any]
     if problems:
         raise InputError(*problems)
     return rows, sources
+
+
+def _is_blank(cell: Any) -> bool:
+    """Whether a cell is None, or the NaN that a DataFrame has for a blank."""
+    return cell is None or str(cell) in ("nan", "<NA>")
 
 
 def _by_name(events: Any, p_astro: Any) -> tuple[dict[str, Any], dict[str, Any]]:

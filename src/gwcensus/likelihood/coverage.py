@@ -17,7 +17,6 @@ from gwcensus.errors import InputError
 from gwcensus.likelihood.faintness import Faintness, broad_weights
 from gwcensus.likelihood.gaps import Mask, in_gaps
 from gwcensus.population.reach import mass_reach, probes
-from gwcensus.population.reference import HIGH, LOW
 from gwcensus.sources.cosmology import Cosmology
 from gwcensus.sources.grids import lattice, spins_at
 from gwcensus.sources.samples import Columns, FloatArray, Samples, joined, quantiles, with_derived
@@ -98,10 +97,14 @@ def check_fit_covered(
     check("the fitted population", detectable(mass_reach(prior, points)), fitted)
     if events:
         check("the fitted population", list(events.values()), fitted)
-    if ((likelihood.p_astro > 0) & (likelihood.p_astro < 1)).any():
+    doubtful = (likelihood.p_astro > 0) & (likelihood.p_astro < 1)
+    if doubtful.any() and not likelihood.searches:
         reference = likelihood.reference
-        masses = mass_reach(reference.prior) if reference.prior else (LOW, HIGH)
-        check("the `reference` population", detectable(masses), [reference])
+        check("the `reference` population", detectable(reference.masses), [reference])
+    for search in likelihood.searches:
+        if doubtful[likelihood.rows_of(search)].any() and not likelihood.known_rate(search):
+            subject = f"the `reference` population of {search.name or 'the analysis'}"
+            check(subject, detectable(search.reference.masses), [search.reference])
 
 
 def _likely_events(likelihood: "Likelihood") -> dict[str, Samples]:

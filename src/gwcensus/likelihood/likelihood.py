@@ -145,6 +145,11 @@ class Likelihood:
         """Z_i(Λ0) for each event, and then VT(Λ0)."""
         return self.integrals(self.reference)[:, 0]
 
+    @property
+    def references(self) -> list[Fixed]:
+        """Λ0, and the other references of the searches."""
+        return list(dict.fromkeys([self.reference, *(each.reference for each in self.searches)]))
+
     def reference_of(self, event: str) -> Fixed:
         """The population under which an event's published p_astro holds."""
         return next((s.reference for s in self.searches if event in s.events), self.reference)

@@ -50,3 +50,24 @@ class Search:
     def among(self, events: Collection[str]) -> Self:
         """The search of a catalog that a higher threshold has cut down to these events."""
         return replace(self, listed={k: p for k, p in self.listed.items() if k in events})
+
+    def covers(self, other: Self) -> bool:
+        """Whether its time includes all of another search's."""
+        return self.periods is None or set(other.periods or [-1]) <= set(self.periods)
+
+
+def with_event(
+    searches: tuple[Search, ...], found_by: str, event: str, p_astro: float
+) -> tuple[Search, ...]:
+    """The searches once the one named `found_by` has published one more event in its time."""
+    finder = next((search for search in searches if search.name == found_by), None)
+    return tuple(
+        replace(
+            search,
+            events=search.events | {event} if search is finder else search.events,
+            listed={**search.listed, event: p_astro},
+        )
+        if finder and search.covers(finder)
+        else search
+        for search in searches
+    )

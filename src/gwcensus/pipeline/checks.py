@@ -5,7 +5,7 @@ from gwcensus.config.calibration import Calibration
 from gwcensus.config.project import Config
 from gwcensus.config.selection import Coverage
 from gwcensus.errors import InputError, collecting, suggest
-from gwcensus.fitting.checks import analysis_problems, class_problems, selection_coverage
+from gwcensus.fitting.checks import analysis_problems, selection_coverage, shared_problems
 from gwcensus.population.fixed import fixed_population
 from gwcensus.population.prior import Prior
 
@@ -18,11 +18,14 @@ def find_problems(config: Config, events: list[Event] | None) -> list[str]:
     problems: list[str] = []
     if config.mirror and not config.mirror.is_dir():
         problems.append(f"mirror: there is no folder {config.mirror}; check the path.")
-    problems += class_problems(config.classes)
+    problems += shared_problems(config)
     with collecting(problems, "calibration: "):
         _check_calibration(config.calibration)
     with collecting(problems, "calibration.reference: "):
         fixed_population(config.calibration.reference)
+    with collecting(problems, "calibration.searches: "):
+        for search in config.calibration.searches:
+            fixed_population(search.reference)
     coverages = dict.fromkeys(config.selections, Coverage())
     cosmology = config.cosmology if isinstance(config.cosmology, str) else "flat wCDM"
     for name, selection in config.selections.items():
@@ -33,14 +36,17 @@ def find_problems(config: Config, events: list[Event] | None) -> list[str]:
         found = []
         if name.casefold() in RESERVED or folded.count(name.casefold()) > 1:
             found.append("its folder in results/ would clash with another; rename it.")
-        if chosen := config.selections.get(analysis.selection):
-            coverage, simulation = coverages[analysis.selection], chosen.simulate
-        else:
-            hint = suggest(analysis.selection, config.selections)
-            found.append(f"there is no selection '{analysis.selection}'. {hint}")
-            coverage, simulation = Coverage(), None
-            analysis = analysis.model_copy(update={"snr_threshold": None})
-        found += analysis_problems(analysis, events, coverage, simulation, config.max_redshift)
+        own = dict.fromkeys(analysis.selections, Coverage())
+        for key in own:
+            if key not in config.selections:
+                found.append(f"there is no selection '{key}'. {suggest(key, config.selections)}")
+            elif analysis.thresholds and coverages[key].periods:
+                with collecting(found):
+                    cut = config.selections[key].cut(analysis.thresholds)
+                    own[key] = selection_coverage(cut, cosmology)
+            else:
+                own[key] = coverages[key]
+        found += analysis_problems(analysis, events, own, config)
         problems += [f"analyses.{name}: {problem}" for problem in found]
     return problems
 

@@ -12,7 +12,7 @@ from gwcensus.config.base import Settings
 from gwcensus.config.project import Config
 from gwcensus.config.selection import Selection
 from gwcensus.errors import InputError, collecting
-from gwcensus.fitting.checks import members
+from gwcensus.fitting.members import members, origins, threshold_facts
 from gwcensus.pipeline import layout
 from gwcensus.pipeline.batches import divide
 from gwcensus.pipeline.checks import find_problems
@@ -63,8 +63,8 @@ def draft_plan(config: Config, folder: Path, conda: bool = False) -> Plan:
         raise InputError(*problems)
 
     planner.add_batches(described)
-    for name in planner.selections:
-        planner.add_selection(name, config.selections[name])
+    for name, selection in planner.selections.items():
+        planner.add_selection(name, selection)
     planner.add_results(events)
     planner.add_calibration()
     planner.record(events)
@@ -89,14 +89,19 @@ class Planner:
         return self.stamps["tabulate_cosmology", "table"]
 
     @property
-    def selections(self) -> list[str]:
-        """The names of the selections that some analysis uses."""
-        return sorted({analysis.selection for analysis in self.config.analyses.values()})
+    def selections(self) -> dict[str, Selection]:
+        """The selections that the analyses use, under their thresholds, by the names of jobs."""
+        used = {
+            job: self.config.selections[name].cut(analysis.thresholds)
+            for analysis in self.config.analyses.values()
+            for name, job in _selection_jobs(analysis).items()
+        }
+        return dict(sorted(used.items()))
 
     def used(self, events: list[Event]) -> list[Event]:
         """The events that some analysis holds."""
-        held = {e for analysis in self.config.analyses.values() for e in members(analysis, events)}
-        return [event for event in events if event in held]
+        held = {e.name for each in self.config.analyses.values() for e in members(each, events)}
+        return [event for event in events if event.name in held]
 
     def add(self, kind: str, name: str, settings: dict[str, Any], needs: Iterable[Stamp]) -> Stamp:
         """Plan one job. `steps/<kind>.py` can read only these settings and these jobs' outputs.
@@ -228,14 +233,13 @@ class Planner:
     def add_results(self, events: list[Event]) -> None:
         """Plan every job that follows from the prepared events and selections."""
         analyses = self.config.analyses
-        updates = [
-            self._add_analysis(name, each, members(each, events)) for name, each in analyses.items()
-        ]
+        updates = [self._add_analysis(name, each, events) for name, each in analyses.items()]
         figures = self.add("draw_figures", "all", {"analyses": list(analyses)}, updates)
         self.add("write_report", "all", figures.settings, [*updates, figures])
 
-    def _add_analysis(self, name: str, analysis: AnalysisSettings, events: list[Event]) -> Stamp:
+    def _add_analysis(self, name: str, analysis: AnalysisSettings, table: list[Event]) -> Stamp:
         """Plan an analysis's fit and refits, and return the job that writes its results."""
+        events = members(analysis, table)
         fit = self._add_fit(name, analysis, events)
         refits = {
             left: self._add_fit(f"{name}.{layout.slug(left)}", analysis, events, without=left)
@@ -243,7 +247,8 @@ class Planner:
         }
         rows = {event.name: event.published for event in events}
         settings = fit.settings | self.dump(self.config, "classes", "samples")
-        settings |= {"max_refits": analysis.max_refits}
+        settings |= {"max_refits": analysis.max_refits} | threshold_facts(analysis, table)
+        settings |= self._searches(analysis, events, events)
         settings |= {"rows": rows, "refits": {left: refit.name for left, refit in refits.items()}}
         inputs = [self.stamps[kind, other] for kind, names in fit.needs.items() for other in names]
         return self.add(
@@ -258,21 +263,33 @@ class Planner:
             "events": {event.name: self._digests[event.name] for event in events},
             "p_astro": {e.name: e.p_astro if analysis.marginal_events else 1.0 for e in events},
         }
+        marginal = [event for event in events if 0 < (event.p_astro or 0) < 1]
+        settings |= self._searches(analysis, events, marginal)
+        settings["selections"] = list(_selection_jobs(analysis).values())
         if without:  # it keeps every event, since the reference's counts come from all of them
             settings["without"] = without
         self.plan.ranks[name] = analysis.sampler.useful_ranks
         if not analysis.sampler.ranks:
             self.plan.costs[name] = analysis.sampler.cost * len(events)
-        return self.add(
-            "sample_population",
-            name,
-            settings,
-            [self.stamps["gather_injections", analysis.selection]],
-        )
+        needs = [self.stamps["gather_injections", job] for job in settings["selections"]]
+        return self.add("sample_population", name, settings, needs)
+
+    def _searches(
+        self, analysis: AnalysisSettings, events: list[Event], affected: list[Event]
+    ) -> dict[str, Any]:
+        """Each event's search, and the settings of just the searches that have `affected` ones."""
+        searches = self.config.searches
+        found_by = origins(analysis, events, searches) if affected else {}
+        names = {found_by[event.name][0] for event in affected if found_by} - {""}
+        return {
+            "origins": found_by,
+            "searches": {name: self.dump(searches[name]) for name in names},
+        }
 
     def record(self, events: list[Event]) -> None:
         """Note the whole configuration and the events in use, for an archive."""
-        unused = set(self.config.selections) - set(self.selections)
+        used = {name for each in self.config.analyses.values() for name in each.selections}
+        unused = set(self.config.selections) - used
         left_out = {"events": True, "mirror": True, "keep_downloads": True, "selections": unused}
         self.plan.project = {
             "config": self.dump(self.config, exclude=left_out),
@@ -290,6 +307,12 @@ class Planner:
             "source": source_digest(),
         }
         return self.plan
+
+
+def _selection_jobs(analysis: AnalysisSettings) -> dict[str, str]:
+    """By selection, the job that gathers its injections under an analysis's thresholds."""
+    suffix = f".{seal(analysis.thresholds)[:8]}" if analysis.thresholds else ""
+    return {name: name + suffix for name in analysis.selections}
 
 
 def _outputs(kind: str, name: str) -> list[str]:

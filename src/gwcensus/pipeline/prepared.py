@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
-from gwcensus.config.analysis import AnalysisSettings
+from gwcensus.config.analysis import AnalysisSettings, SearchSettings
 from gwcensus.errors import InputError, suggest
 from gwcensus.fitting.inputs import Inputs
 from gwcensus.pipeline.batches import load_event
 from gwcensus.pipeline.job import Job, planned
+from gwcensus.selection.periods import join_selections
 from gwcensus.sources.samples import Samples
 
 
@@ -23,5 +24,14 @@ def inputs_of(job: Job) -> Inputs:
     settings = AnalysisSettings.model_validate(job.located(job.settings["analysis"]))
     p_astro = job.settings["p_astro"]
     events = {name: load_event(job.folder, name, job.settings["events"][name]) for name in p_astro}
-    injections = Samples.load(job.input("gather_injections"))
-    return Inputs(settings, events, p_astro, injections, job.settings["max_redshift"])
+    selections = {
+        name: Samples.load(job.input("gather_injections", gathered))
+        for name, gathered in zip(settings.selections, job.settings["selections"], strict=True)
+    }
+    searches = job.located(job.settings["searches"])
+    return Inputs(
+        settings, events, p_astro, join_selections(selections), job.settings["max_redshift"],
+        {name: SearchSettings.model_validate(each) for name, each in searches.items()},
+        job.settings["origins"],
+        job.settings.get("significance", {}), job.settings.get("below", ()),
+    )  # fmt: skip

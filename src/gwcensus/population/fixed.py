@@ -5,23 +5,29 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gwcensus.config.analysis import FixedPopulation, Reference
+from gwcensus.config.analysis import FixedPopulation, PopulationChoice, Reference
 from gwcensus.config.selection import Range
 from gwcensus.errors import InputError
 from gwcensus.population import reference
 from gwcensus.population.model import call
 from gwcensus.population.population import Population
 from gwcensus.population.prior import Prior
+from gwcensus.population.reach import mass_reach
 from gwcensus.sources.samples import Columns, FloatArray
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Fixed:
     """A population with no free parameter. Calling it gives p(m1, q)·p(spins)·R(z)/R(0)."""
 
     density: Callable[[Columns], FloatArray]
     prior: Prior | None = None
-    """Its models and their parameters, unless it is a preset."""
+    """Its models and their parameters, unless it is one of the broad presets."""
+
+    @property
+    def masses(self) -> Range:
+        """The lowest m2 and the highest m1 of a reference population, in solar masses."""
+        return mass_reach(self.prior) if self.prior else (reference.LOW, reference.HIGH)
 
     def __call__(self, columns: Columns) -> FloatArray:
         return self.density(columns)
@@ -35,8 +41,11 @@ class Fixed:
 
 def fixed_population(setting: Reference) -> Fixed:
     """The population that a setting describes: a preset by name, or models at given values."""
-    if not isinstance(setting, FixedPopulation):
-        return Fixed(lambda columns: call(reference.PRESETS[setting], columns))
+    if isinstance(setting, str):
+        if broad := reference.PRESETS.get(setting):
+            return Fixed(lambda columns: call(broad, columns))
+        models = PopulationChoice(mass=reference.IAS[setting], spin=reference.flat_chi_eff)
+        setting = FixedPopulation(population=models, parameters={"lamb": 0})
     prior = Prior.build(Population.choose(setting.population), setting.parameters)
     if prior.names:
         raise InputError(f"give `parameters` a value for {', '.join(prior.names)}.")

@@ -18,6 +18,34 @@ def counts(result: ResultData) -> str:
     return f"{choice}: {_COUNTS[choice] if result.marginal else 'no effect on certain events'}"
 
 
+def references(result: ResultData) -> str:
+    """The reference population, or each search's with its rate."""
+    parts = []
+    for name, search in result.about.get("searches", {}).items():
+        text = f"{name} ({search['events']} event{'s' * (search['events'] > 1)}): "
+        text += words(search["reference"])
+        if rate := search["rate"]:
+            source = "given" if search["rate_is_given"] else "estimated"
+            text += f", at the {source} rate of {rate:.3g} per Gpc³ per year"
+        parts.append(text)
+    own = words(result.about["settings"]["reference"] or "flat")
+    return ". ".join([*parts, f"ln L is 0 at {own}"]) if parts else own
+
+
+def thresholds(result: ResultData) -> str:
+    """The analysis's own thresholds, each after a comma."""
+    settings = result.about["settings"]
+    phrases = {
+        "snr_threshold": "SNR above {:g}",
+        "far_threshold": "FAR below {:g} per year",
+        "p_astro_threshold": "p_astro above {:g}",
+    }
+    parts = [t.format(settings[key]) for key, t in phrases.items() if settings.get(key) is not None]
+    if settings.get("thresholds_match"):
+        parts.append("stated by the author to match the events' threshold")
+    return "".join(f", {part}" for part in parts)
+
+
 def constraints(result: ResultData) -> str:
     """The models' constraints and the user's."""
     if recorded := result.summary.get("prior"):

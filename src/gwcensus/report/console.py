@@ -10,11 +10,15 @@ from rich.console import Console
 from rich.table import Table
 
 from gwcensus.results import readings
-from gwcensus.results.format import read_summary
+from gwcensus.results.format import Row, read_summary
 from gwcensus.results.labels import spread
 from gwcensus.results.readings import Summary
 
 MOST_EVENTS = 12
+NOTABLE = 0.02
+"""An event is listed if its p_astro moves by this much."""
+HANGS = 0.1
+"""A p_astro hangs on the reference if the two broad ones give values this far apart."""
 
 
 def print_results(project: Path, analyses: Sequence[str]) -> None:
@@ -84,6 +88,8 @@ def _table(summaries: list[Summary]) -> Table:
         add(f"p_astro {event}", partial(_change, event=event))
         if any(_by_eq40(each, event) for each in summaries):
             add("  by Eq. 40", partial(_by_eq40, event=event))
+        if any(_by_reference(each, event) for each in summaries):
+            add("  if flat / log_flat", partial(_by_reference, event=event))
     return table
 
 
@@ -101,21 +107,29 @@ def _by_eq40(summary: Summary, event: str) -> str:
     return f"{value:.2f}"
 
 
+def _gap(row: Row) -> float:
+    """How far apart an event's p_astro are under the two broad references, if it hangs on them."""
+    flat, log_flat = row.get("p_astro_flat"), row.get("p_astro_log_flat")
+    gap = 0.0 if flat is None or log_flat is None else float(abs(flat - log_flat))
+    return gap if gap >= HANGS else 0.0
+
+
+def _by_reference(summary: Summary, event: str) -> str:
+    """An event's p_astro under both broad references, if it hangs on the choice."""
+    row = summary["p_astro"].get(event, {})
+    return f"{row['p_astro_flat']:.2f} / {row['p_astro_log_flat']:.2f}" if _gap(row) else ""
+
+
 def _most_changed(summaries: list[Summary]) -> list[str]:
-    """The events whose p_astro any of the analyses moves by 0.02 or more, the largest first."""
+    """The events whose p_astro an analysis or its reference moves notably, the most first."""
     shifts: dict[str, float] = {}
-    for each in summaries:
+    for each in (s for s in summaries if s["about"]["settings"]["marginal_events"]):
         for name, row in each["p_astro"].items():
-            if (
-                each["about"]["settings"]["marginal_events"]
-                and row["p_astro_published"] is not None
-            ):
-                shifts[name] = max(
-                    shifts.get(name, 0), abs(row["p_astro"] - row["p_astro_published"])
-                )
-    return sorted(
-        (name for name in shifts if shifts[name] >= 0.02), key=lambda name: -shifts[name]
-    )[:MOST_EVENTS]
+            if row["p_astro_published"] is not None:
+                moved = abs(row["p_astro"] - row["p_astro_published"])
+                shifts[name] = max(shifts.get(name, 0), moved, _gap(row))
+    notable = (name for name in shifts if shifts[name] >= NOTABLE)
+    return sorted(notable, key=lambda name: -shifts[name])[:MOST_EVENTS]
 
 
 def _change(summary: Summary, event: str) -> str:

@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from gwcensus.results.data import ResultData
 from gwcensus.results.readings import free_counts
 
-_COVERED = ("selection", "priors", "catalogs", "exclude", "free_counts", "sampler", "refit")
+_COVERED = {"selection", "priors", "catalogs", "exclude", "free_counts", "sampler", "refit"}
+_COVERED |= {"thresholds_match", "search_order"}
 """Settings that `_assumptions` compares in another form, or that change no assumption."""
+_THRESHOLDS = ("snr_threshold", "far_threshold", "p_astro_threshold")
 
 
 def differences(one: ResultData, other: ResultData) -> list[str]:
@@ -23,7 +25,7 @@ def _assumptions(result: ResultData, parameters: set[str]) -> dict[str, object]:
     named = {
         "events": list(about["events"]),
         "weighting by p_astro": settings.pop("marginal_events"),
-        "selection": (about["selection"]["name"], settings.pop("snr_threshold")),
+        "selection": (about["selection"]["name"], *(settings.pop(k, None) for k in _THRESHOLDS)),
         "reference population": settings.pop("reference") or "flat",
         **{f"{kind} model": choice for kind, choice in settings.pop("population").items()},
         "priors": (priors, settings.pop("constraints"), settings.pop("rate_prior")),
@@ -32,6 +34,7 @@ def _assumptions(result: ResultData, parameters: set[str]) -> dict[str, object]:
     # The counts matter only to marginal events, so an analysis without any differs from none.
     if result.marginal:
         named["free_counts"] = free_counts(result.summary)
+        named["choice of search"] = settings.get("search_order", [])
     return named | {key: value for key, value in settings.items() if key not in _COVERED}
 
 

@@ -73,6 +73,7 @@ def _template(name: str) -> jinja2.Template:
     filters = (
         tables.number, tables.spread, tables.symbol, trust.verdicts, method, assumptions.counts,
         assumptions.constraints, assumptions.kept, assumptions.prior, assumptions.words,
+        assumptions.references, assumptions.thresholds,
     )  # fmt: skip
     environment.filters.update({each.__name__: each for each in filters})
     return environment.get_template(name)

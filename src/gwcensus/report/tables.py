@@ -209,7 +209,7 @@ def _sensitivity(results: Sequence[ResultData]) -> Table:
                 rows.append([result.name, variation, *_largest_moves(moves)])
     return Table(
         "sensitivity",
-        "What another reference population or SNR threshold would change, found by reweighting: "
+        "What another reference population or threshold would change, found by reweighting: "
         "the median that moves most, in standard deviations, the mean rate, and the p_astro that "
         "moves most. Distrust a row with few effective samples.",
         ["Analysis", "Variation", "Largest shift", "Mean rate", "p_astro", "Effective samples"],

@@ -1,8 +1,9 @@
 """Found injections that are held in memory, for use from Python."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from copy import copy
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from pydantic import ValidationError
@@ -79,6 +80,12 @@ class Injections:
     def __repr__(self) -> str:
         table = self._table
         return f"Injections({len(self):,} found of {table.drawn:,} in {table.years:g} years)"
+
+    def cut(self, thresholds: Mapping[str, float]) -> Self:
+        """The same injections under an analysis's `far_threshold` and `p_astro_threshold`."""
+        other = copy(self)
+        other._settings = self._settings.cut(thresholds)
+        return other
 
     def coverage(self, cosmology_name: str = "Planck15") -> Coverage:
         """What they are known to cover. They are refused if made in another cosmology."""

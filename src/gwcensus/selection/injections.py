@@ -8,7 +8,7 @@ from itertools import combinations
 
 import numpy as np
 
-from gwcensus.config.selection import RUNS, Coverage, InjectionSet, Selection, Span, overlap
+from gwcensus.config.selection import RUNS, Coverage, InjectionSet, Period, Selection, Span, overlap
 from gwcensus.errors import InputError
 from gwcensus.files import open_hdf5
 from gwcensus.population.reference import ISOTROPIC
@@ -100,6 +100,7 @@ def gather(sets: list[Samples], coverage: Coverage) -> Samples:
         "live_time": coverage.live_time,
         "mass_range": list(coverage.mass_range) if coverage.mass_range else None,
         "max_redshift": coverage.max_redshift,
+        "periods": coverage.times,
         "sets": [each.info for each in sets],
     }
     return Samples(_join([each.columns for each in sets]), weight, drawn, info)
@@ -144,7 +145,19 @@ def probe(layout: Layout, settings: InjectionSet, cosmology_name: str) -> Covera
     _found_sources(layout, settings, rows, held)
     limits = Coverage.combine([stated, layout.coverage()])
     spans = stated.spans or held
-    return replace(limits, spans=spans, live_time=stated.live_time)
+    period = _period(layout, settings, rows, spans)
+    return replace(limits, spans=spans, live_time=stated.live_time, periods=(period,))
+
+
+def _period(layout: Layout, settings: InjectionSet, rows: Rows, spans: list[Span] | None) -> Period:
+    """What counts as found in one set, and for a plain table, how faint these rows become."""
+    far, p_astro, snr = Thresholds.of(settings, layout.holds_missed)
+    period = Period(settings.label, spans, far, p_astro, unsearched=snr is not None)
+    columns = {} if layout.holds_missed else layout.significance(rows)
+    return period._replace(
+        highest_far=float(np.fmax.reduce(columns.get("far", [np.inf]))),
+        lowest_p_astro=float(np.fmin.reduce(columns.get("p_astro", [0.0]))),
+    )
 
 
 def _sample(layout: Layout) -> Rows:

@@ -57,6 +57,7 @@ def simulate(
         "waveform": settings.waveform,
         "runs": list(settings.runs),
         "live_time": settings.coverage().live_time,
+        "periods": settings.coverage().times,
         "mass_range": list(settings.mass_range),
         "max_redshift": max_redshift,
     }

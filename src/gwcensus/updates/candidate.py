@@ -6,6 +6,7 @@ import numpy as np
 
 from gwcensus.errors import InputError
 from gwcensus.likelihood.likelihood import Likelihood
+from gwcensus.likelihood.searches import with_event
 from gwcensus.likelihood.terms import Terms
 from gwcensus.sources.samples import Columns, FloatArray, Samples, effective_count, with_derived
 from gwcensus.updates.draws import resample
@@ -31,22 +32,28 @@ class Score:
 
 def score_candidate(
     likelihood: Likelihood, values: FloatArray,
-    candidate: Samples, published: float, rng: np.random.Generator,
+    candidate: Samples, published: float, rng: np.random.Generator, search: str = "",
 ) -> Score:  # fmt: skip
-    """Reweight the posterior samples `values` to the likelihood that has one more event."""
+    """Reweight the posterior samples `values` to the likelihood that has one more event.
+
+    `search` names the one of the likelihood's searches that published the candidate's p_astro.
+    """
     if not 0 <= published <= 1:
         raise InputError(f"p_astro is {published:g}; it must lie between 0 and 1.")
-    reference = candidate.weight @ likelihood.reference(candidate.columns)
+    events, p_astro = {"": candidate} | likelihood.events, np.append(published, likelihood.p_astro)
+    searches = with_event(likelihood.searches, search, "", published)
+    joined = replace(likelihood, events=events, p_astro=p_astro, searches=searches)
+    reference = joined.published_integrals[0]
     if reference == 0 and 0 < published < 1:
         raise InputError(
             "no sample lies inside the reference population, so p_astro cannot come from it."
         )
-    events, p_astro = {"": candidate} | likelihood.events, np.append(published, likelihood.p_astro)
-    joined = replace(likelihood, events=events, p_astro=p_astro)
     after = joined.terms(values)
     before = Terms(likelihood.constants, after.sums[:, 1:])
     bayes_factors = after.bayes_factors[:, 0]
-    mean = float(bayes_factors.mean()) if reference else np.nan
+    # A certain event's factor is scaled to the analysis's reference, and not to its search's.
+    scaled_by = reference if 0 < published < 1 else joined.reference_integrals[0]
+    mean = float(bayes_factors.mean()) if scaled_by else np.nan
     if not bayes_factors.any():  # no fitted population could make it: only a new fit can say more
         return Score(float(published == 1), mean, 0.0 if published == 1 else len(values), {}, {})
 

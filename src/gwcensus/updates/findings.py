@@ -1,6 +1,6 @@
 """Everything that follows from one hyper-posterior, gathered as plain data."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
@@ -15,6 +15,7 @@ from gwcensus.population.prior import Prior
 from gwcensus.samplers.posterior import Posterior
 from gwcensus.sources.samples import Columns, FloatArray, Samples
 from gwcensus.updates import classes as classing
+from gwcensus.updates import sensitivity as varying
 from gwcensus.updates.draws import Source, Universe
 from gwcensus.updates.edges import unreached
 from gwcensus.updates.effective_prior import EffectivePrior, effective_prior
@@ -24,7 +25,6 @@ from gwcensus.updates.monte_carlo import error_statistics, mean_weights
 from gwcensus.updates.p_astro import p_astro_table
 from gwcensus.updates.predictive import Check, predictive_checks
 from gwcensus.updates.rates import draw_rates
-from gwcensus.updates.sensitivity import other_references, other_thresholds, sensitivity_table
 from gwcensus.updates.spectra import Spectrum, spectra
 
 MANY, FEW = 1500, 400
@@ -62,11 +62,13 @@ def find(
     likelihood: Likelihood, posterior: Posterior, refits: Refits, universe: Universe,
     classes: Mapping[str, SourceClass], live_time: float | None, rng: np.random.Generator,
     simulated: tuple[Samples, float] | None = None, threads: int = 1,
+    cuts: Sequence[varying.Cut] = (),
 ) -> Findings:  # fmt: skip
     """Work out rates, updated events, spectra and diagnostics from a hyper-posterior.
 
     `live_time` is in years. `simulated` holds a simulated selection's injections, uncut, and the
-    SNR threshold. The result does not depend on the number of `threads`.
+    SNR threshold. `cuts` are the tighter thresholds to try. The result does not depend on the
+    number of `threads`.
     """
     prior = likelihood.prior
     samples, terms = _samples(likelihood, posterior, live_time, rng)
@@ -80,12 +82,12 @@ def find(
         hidden = pool.submit(unreached, likelihood, values, terms, *rng.spawn(1))
         checks = pool.submit(predictive_checks, likelihood, few, few_terms, *rng.spawn(1))
         curves = pool.submit(_spectra, prior, posterior.values, universe.max_redshift)
-        varied = pool.submit(_variations, likelihood, values, terms, universe, simulated)
+        varied = pool.submit(_variations, likelihood, values, terms, universe, simulated, cuts)
     (means, errors), (p_astro, sensitivity) = weighing.result(), varied.result()
 
     left_out = leave_each_out(likelihood, values, terms, hidden.result(), refits)
     predictives = _predictives(Source(universe, prior), values[:MANY], left_out, rng)
-    reference_sources = universe.draw_fixed(likelihood.reference, DRAWS, rng)
+    sources = {each: universe.draw_fixed(each, DRAWS, rng) for each in likelihood.references}
     class_columns = _class_columns(likelihood, p_astro["p_astro"], classes, universe)
     ordered = np.argsort(values, axis=0)
 
@@ -94,11 +96,12 @@ def find(
         held = likelihood.sums.sets[j]
         events[name] = _left_out_columns(left_out[name], values, ordered, prior.names)
         events[name] |= (intervals(held, means[j]) if means[j].any() else {}) | class_columns[j]
-        as_published = event.weight * likelihood.reference(event.columns)
+        reference = likelihood.reference_of(name)
+        as_published = event.weight * reference(event.columns)
         event_samples[name] = event_posteriors(
             (event.columns, as_published), (held.columns, means[j]),
             likelihood.p_astro[j], p_astro["p_astro"][j],
-            reference_sources, predictives(name), rng,
+            sources[reference], predictives(name), rng,
         )  # fmt: skip
     return Findings(
         samples, terms, p_astro, events, event_samples, curves.result(), checks.result(), errors,
@@ -132,17 +135,19 @@ def _weights_and_errors(
 
 def _variations(
     likelihood: Likelihood, values: FloatArray, terms: Terms, universe: Universe,
-    simulated: tuple[Samples, float] | None,
+    simulated: tuple[Samples, float] | None, cuts: Sequence[varying.Cut],
 ) -> tuple[dict[str, FloatArray], list[dict[str, Any]]]:  # fmt: skip
     """The updated p_astro and the sensitivity table, which both try other assumptions."""
     volumes = universe.volumes(likelihood.prior, values)
-    presets = dict(other_references(likelihood, terms))
-    variations = {f"reference {name}": moved for name, moved in presets.items()}
+    presets = dict(varying.other_references(likelihood, terms))
+    others = {f"reference {name}": moved for name, moved in presets.items()}
     if simulated:
-        thresholds = other_thresholds(likelihood, values, terms, *simulated)
-        variations |= {f"snr_threshold {level:g}": moved for level, moved in thresholds}
+        thresholds = varying.other_thresholds(likelihood, values, terms, *simulated)
+        others |= {f"snr_threshold {level:g}": moved for level, moved in thresholds}
+    variations = {name: varying.Variation(moved) for name, moved in others.items()}
+    variations |= varying.tighter_thresholds(likelihood, values, terms, cuts)
     p_astro = p_astro_table(likelihood, terms, presets, volumes, universe)
-    return p_astro, sensitivity_table(likelihood, values, terms, variations)
+    return p_astro, varying.sensitivity_table(likelihood, values, terms, variations)
 
 
 def _spectra(prior: Prior, values: FloatArray, max_redshift: float) -> dict[str, Spectrum]:
@@ -199,16 +204,19 @@ def _class_columns(
     """For each event, the probability that it is real and of each class, and that by Eq. 43."""
     populations = classing.class_populations(classes)
     volumes = {name: universe.volume(population) for name, population in populations.items()}
-    rows, volume = [], universe.volume(likelihood.reference)
-    for event, published, real in zip(
-        likelihood.events.values(), likelihood.p_astro, updated, strict=True
-    ):
+    own = {each: universe.volume(each) for each in likelihood.references}
+    rows = []
+    for (event_name, event), published, real, reference in zip(
+        likelihood.events.items(), likelihood.p_astro, updated, likelihood.published_integrals,
+        strict=True,
+    ):  # fmt: skip
         evidence = classing.evidences(event, populations)
         row = {
             f"p_{name}": real * share
             for name, share in classing.classify(evidence, classes).items()
         }
-        if reference := float(event.weight @ likelihood.reference(event.columns)):
+        if reference:
+            volume = own[likelihood.reference_of(event_name)]
             factors = {name: z / reference * volume / volumes[name] for name, z in evidence.items()}
             row |= {
                 f"p_{name}_eq43": p

@@ -5,15 +5,19 @@ C(Λ,Λ') = Σ r_i·r_i'·c_i + n_s·n_s'·c_VT. Averaging the weights over the 
 every mean of C linear in the number of populations.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from gwcensus.likelihood.likelihood import Likelihood
 from gwcensus.likelihood.terms import Terms
-from gwcensus.sources.samples import FloatArray
+from gwcensus.population.fixed import Fixed
+from gwcensus.sources.samples import FloatArray, Samples
 from gwcensus.updates.limits import MAX_BITS, MAX_NEAR_CUT, NEAR_CUT
+
+Weights = Callable[[Samples], FloatArray]
 
 
 def mean_weights(
@@ -67,33 +71,48 @@ def error_statistics(
         "accuracy": accuracy,
         "mean_variance": float(variance.mean()),
         "mean_covariance": float(covariances.sum(axis=1).mean()),
-        "log_evidence_error": _evidence_error(likelihood, powers.mean(axis=0), means),
+        "log_evidence_error": _evidence_error(likelihood, terms, means),
         "share_near_cut": float(near_cut.mean()),
         "precision_from_selection": float(shares[-1]),
         "precision_by_event": dict(zip(likelihood.events, shares[:-1].tolist(), strict=True)),
     }
 
 
-def _evidence_error(
-    likelihood: Likelihood, powers: FloatArray, means: Sequence[FloatArray]
-) -> float:
-    """The error of ln L averaged over the posterior, that of the reference's integrals included.
+def _evidence_error(likelihood: Likelihood, terms: Terms, means: Sequence[FloatArray]) -> float:
+    """The error of ln L averaged over the posterior, that of the references' integrals included.
 
-    It is the root of mean C_nm, with c(Λ,Λ') - c(Λ,Λ0) - c(Λ0,Λ') + c(Λ0,Λ0) in place of c.
+    With one reference, it is the root of mean C_nm, with c(Λ,Λ') - c(Λ,Λ0) - c(Λ0,Λ') + c(Λ0,Λ0) in
+    place of c. The integrals of a search's reference enter both ln L and its zero, so with the
+    powers r_i(Λ) - r_i(Λ0), and Λ0 keeps the rest.
     """
+    powers = terms.powers.mean(axis=0)
+    moved = powers[:-1] - terms.real_at_reference
+    divisors: list[list[tuple[float, Weights]]] = [[] for _ in powers]
+    for search in likelihood.searches:
+        rows = likelihood.rows_of(search) & (likelihood.p_astro > 0) & (likelihood.p_astro < 1)
+        for i in np.flatnonzero(rows):
+            divisors[i].append((moved[i], partial(_weights, search.reference)))
+        if rows.any() and not likelihood.known_rate(search):
+            divisors[-1].append((moved[rows].sum(), search.vt_terms))
+
     variance = 0.0
-    for whole, held, power, mean in zip(
-        likelihood.sets, likelihood.sums.sets, powers, means, strict=True
+    for whole, held, power, mean, own in zip(
+        likelihood.sets, likelihood.sums.sets, powers, means, divisors, strict=True
     ):
-        weights, overlapping = (s.weight * likelihood.reference(s.columns) for s in (whole, held))
-        if (total := weights.sum()) > 0:
-            variance += (
-                power**2 * (weights @ weights) / total**2 - 2 * power * (mean @ overlapping) / total
-            )
-        else:
-            variance -= power**2 / whole.drawn  # a constant stands in for this Z(Λ0)
-        variance += mean @ mean
+        own.append((power - sum(part for part, _ in own), partial(_weights, likelihood.reference)))
+        shares, overlap, constant = np.zeros(len(whole)), 0.0, 0.0
+        for part, weights_of in own:
+            if (total := (weights := weights_of(whole)).sum()) > 0:
+                shares += part / total * weights
+                overlap += float(part / total * (mean @ weights_of(held)))
+            else:
+                constant += part  # a constant stands in for this Z(Λ0)
+        variance += mean @ mean - 2 * overlap + shares @ shares - constant**2 / whole.drawn
     return float(np.sqrt(max(variance, 0)))
+
+
+def _weights(population: Fixed, samples: Samples) -> FloatArray:
+    return samples.weight * population(samples.columns)
 
 
 def _cure(names: list[str], shares: FloatArray, target: float, likelihood: Likelihood) -> str:

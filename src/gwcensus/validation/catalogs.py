@@ -92,7 +92,8 @@ class Simulator:
         """The terms of VT from those of `count` injections that their time's search publishes."""
         found = self.injections(count, rng)
         periods, published = self._shared_out(found.loudness)
-        table = found.table | {"snr": THRESHOLD * np.exp(found.loudness), PERIOD: periods * 1.0}
+        table = found.table | {"snr": THRESHOLD * np.exp(found.loudness)}
+        table[PERIOD] = periods.astype(float)
         return self.detector.integral(table, found.drawn).subset(published)
 
     def _shared_out(self, loudness: FloatArray) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
@@ -114,7 +115,9 @@ class Simulator:
         parts = [observe(self.detector.readings(sources), loudness, rng)]
         shares = rng.multinomial(noise, self.noise / self.noise.sum()) if noise else 0 * self.noise
         for i, search in enumerate(self.searches):
-            unpublished = search.noise - search.published_noise + search.fainter * bool(search.noise)
+            unpublished = (
+                search.noise - search.published_noise + search.fainter * bool(search.noise)
+            )
             parts += [
                 draw_noise(rng.poisson(unpublished), rng, search.floor, search.threshold),
                 draw_noise(int(shares[i]), rng, search.threshold),

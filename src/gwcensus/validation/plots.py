@@ -22,14 +22,17 @@ _BELOW: dict[str, Any] = {
 
 def calibration_figure(record: Record, scores: dict[str, Any]) -> Sheet:
     with styled():
-        figure = Sheet((WIDTH, 8.2), layout="constrained")
+        names = ["published", "p_astro", *list(scores["treatments"])[1:]]
+        columns = 3 if len(names) in (3, 5, 6) else 2
+        rows = [(names + ["."] * columns)[i : i + columns] for i in range(0, len(names), columns)]
+        figure = Sheet((WIDTH * columns / 2, 4.1 * len(rows)), layout="constrained")
         figure.suptitle(
             f"{scores['catalogs']} mock catalogs; {1 - scores['share_real']:.0%} of their "
             f"{scores['triggers']:,} triggers are noise",
             weight="bold",
         )
-        panels = figure.subplot_mosaic([["published", "all_real"], ["p_astro", "fixed_counts"]])
-        for name in TREATMENTS:
+        panels = figure.subplot_mosaic(rows)
+        for name in scores["treatments"]:
             _pp(panels[name], record, name, scores["treatments"][name])
         _reliability(panels["p_astro"], scores)
         for axes in panels.values():
@@ -58,13 +61,16 @@ def _pp(axes: Axes, record: Record, treatment: str, scores: dict[str, Any]) -> N
 
 
 def _reliability(axes: Axes, scores: dict[str, Any]) -> None:
-    treatments = scores["treatments"]
+    def of(treatment: str, key: str = "p_astro") -> Any:
+        return scores["treatments"].get(treatment, {}).get(key)
+
     curves = {
         "As published": (scores["p_astro_published"], Pen(ORANGE, "dashed", "s")),
-        "Updated": (treatments["published"].get("p_astro"), Pen(BLUE)),
-        "Fixed counts": (treatments["fixed_counts"].get("p_astro"), Pen(GREEN, "dashdot", "^")),
-        "Eq. 42 as printed": (treatments["published"].get("p_astro_eq42"), Pen(RED, "dotted", "D")),
-        "All real": (treatments["all_real"].get("p_astro"), Pen("black", "none", "X")),
+        "Updated": (of("published"), Pen(BLUE)),
+        "Fixed counts": (of("fixed_counts"), Pen(GREEN, "dashdot", "^")),
+        "One reference": (of("one_reference"), Pen("#CC79A7", "dashdot", "v")),
+        "Eq. 42 as printed": (of("published", "p_astro_eq42"), Pen(RED, "dotted", "D")),
+        "All real": (of("all_real"), Pen("black", "none", "X")),
     }
     for text, (found, pen) in curves.items():
         if found:

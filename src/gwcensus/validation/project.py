@@ -26,7 +26,8 @@ from gwcensus.validation.measurement import THRESHOLD
 NAME = "mock"
 """Of the project's one catalog, selection and analysis."""
 REFERENCES = (*PRESETS, "truth")
-_ABOUT_DATA = {"selection", "snr_threshold", "catalogs", "exclude", "refit"}
+_ABOUT_DATA = {"selection", "snr_threshold", "catalogs", "exclude", "refit", "search_order"}
+_ABOUT_DATA |= {"far_threshold", "p_astro_threshold"}
 """Settings of an analysis that belong to its own events, and do not carry over to a mock."""
 
 
@@ -75,7 +76,7 @@ def simulate(
 
     given = {**({} if configfile else GWTC3_LIKE), **(parameters or {})}
     point = _truth(simulator, given, stream("truth"))
-    chosen = reference or settings.reference or "truth"
+    chosen: Any = reference or settings.reference or "truth"
     if chosen == "truth":
         chosen = FixedPopulation(population=settings.population, parameters=point)
     settings = settings.model_copy(update={"reference": chosen})
@@ -194,7 +195,7 @@ def _write_config(
         "seed": seed,
         "max_redshift": simulator.detector.max_redshift,
         "selections": {NAME: {"injections": injections}},
-        "analyses": {NAME: {"selection": NAME} | analysis},
+        "analyses": {NAME: {"selection": NAME} | analysis | {"thresholds_match": True}},
     }
     text = yaml.safe_dump(config, sort_keys=False, default_flow_style=None)
     write_text(folder / "config.yaml", f"# A mock catalog; ../truth.json has its truth.\n{text}")

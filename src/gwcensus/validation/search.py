@@ -9,8 +9,6 @@ from scipy.stats import qmc
 
 from gwcensus.config.selection import Range
 from gwcensus.population.fixed import Fixed
-from gwcensus.population.reach import mass_reach
-from gwcensus.population.reference import HIGH, LOW
 from gwcensus.sources.grids import midpoints
 from gwcensus.sources.samples import FloatArray
 from gwcensus.updates.draws import Universe
@@ -83,7 +81,7 @@ class Search:
     @cached_property
     def masses(self) -> Range:
         """The range of masses that the reference population holds."""
-        return mass_reach(self.reference.prior) if self.reference.prior else (LOW, HIGH)
+        return self.reference.masses
 
     @cached_property
     def vt(self) -> float:

@@ -2,8 +2,8 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import compress
 from functools import cached_property
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -123,7 +123,11 @@ class Trials:
         }
         main = None
         for name in dict.fromkeys(["published", *settings.comparisons]):
-            own, kept, drawn = self._stream(str(index), name), np.full(len(catalog.real), True), None
+            own, kept, drawn = (
+                self._stream(str(index), name),
+                np.full(len(catalog.real), True),
+                None,
+            )
             if name == "louder":
                 kept = THRESHOLD * np.exp(catalog.data[0]) > LOUDER
             with suppress(InputError):  # the variance cut may leave nothing, or the rate diverge

@@ -153,10 +153,12 @@ def _outputs(folder: Path, plan: Plan) -> Members:
 def _table(events: list[Event], infos: dict[str, Any]) -> str:
     """The event table without the user's notes, folders, passwords and access tokens."""
     text = io.StringIO()
-    writer = csv.DictWriter(text, COLUMNS, extrasaction="ignore", lineterminator="\n")
+    columns = [*COLUMNS, *sorted({column for event in events for column in event.search_cells})]
+    writer = csv.DictWriter(text, columns, extrasaction="ignore", lineterminator="\n")
     writer.writeheader()
     for event in events:
         row = vars(event) | {"source": event.file_name, "sha256": infos[event.name]["sha256"]}
+        row |= event.search_cells
         if event.is_remote:
             url = urlsplit(event.source)
             row["source"] = f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path}"

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from gwcensus.catalog.event import Event
+from gwcensus.catalog.event import Event, Significance, search_column
 from gwcensus.config.project import Config
 from gwcensus.errors import InputError
 from gwcensus.files import checksum, replacing, write_text
@@ -69,7 +69,7 @@ def draft_reproduction(folder: Path, conda: bool = False) -> Plan:
     planner = Planner(config, folder, conda)
     names = {
         "tabulate_cosmology": ["table"],
-        "gather_injections": planner.selections,
+        "gather_injections": list(planner.selections),
     }
     for kind, pattern in form.INPUTS.items():
         for name in names[kind]:
@@ -96,16 +96,27 @@ def _load(unpacked: Path) -> tuple[Config, list[Event]]:
 
 
 def _event(row: dict[str, str]) -> Event:
-    name, p_astro, bound = row["name"], row["p_astro"], row["p_astro"] == ">0.99"
+    name, bound = row["name"], row["p_astro"] == ">0.99"
     if Path(name).name != name:
         raise ValueError(f"the name {name!r} points outside the folder")
-    return Event(name, row["catalog"], 1.0 if bound else float(p_astro) if p_astro else None, bound)
+
+    def number(column: str) -> float | None:
+        return float(row[column]) if row.get(column) else None
+
+    names = sorted({parts[1] for column in row if (parts := search_column(column))})
+    return Event(
+        name, row["catalog"], 1.0 if bound else number("p_astro"), bound,
+        gps=number("gps"), search=row.get("search") or None, far=number("far"),
+        searches=tuple(Significance(s, number(f"p_astro_{s}"), number(f"far_{s}")) for s in names),
+    )  # fmt: skip
 
 
 def _models(config: Config, unpacked: Path) -> list[str]:
     """The model files that the analyses would run, relative to the unpacked archive."""
     files: list[Path] = []
-    config.model_dump(include={"analyses", "classes"}, context={"identify": files.append})
+    config.model_dump(
+        include={"analyses", "classes", "searches"}, context={"identify": files.append}
+    )
     home = unpacked.resolve()
     if outside := [file for file in files if not file.is_relative_to(home)]:
         raise InputError(

@@ -13,12 +13,12 @@ selections:
       md5: "$md5"
       size: $size
       runs: [$runs]
-      far_threshold: 1  # per year, as for the events; change both or neither
       snr_threshold: 10  # for O1 and O2, whose injections no search analysed
 $drawn
 analyses:
   $key:
     selection: lvk
+    far_threshold: 1  # per year, for events and injections; to loosen it, import with --max-far too
     marginal_events: false  # every event counts as real, as in the LVK's analysis
     rate_prior: log_uniform
 $model
