@@ -8,6 +8,7 @@ from scipy import stats
 from toy import SIMPLE, SIMPLE_PRIORS, direct, grid_posterior, prior_of, toy_likelihood, without
 
 from gwcensus.config.project import default_classes
+from gwcensus.likelihood.searches import Search
 from gwcensus.population.fixed import fixed_population
 from gwcensus.samplers.posterior import Posterior
 from gwcensus.samplers.psis import smooth
@@ -267,6 +268,27 @@ def test_error_statistics_equal_the_double_sum_over_populations(likelihood, valu
     )
     assert found["log_evidence_error"] == pytest.approx(np.sqrt(against_reference.mean()), rel=1e-3)
     assert found["reliable"]
+
+
+@pytest.mark.parametrize("rate", [None, 0.02])
+def test_the_error_of_the_evidence_follows_each_search(likelihood, values, rate):
+    """It is checked against the scatter of ln L over bootstrapped samples."""
+    listed = dict(zip(likelihood.events, likelihood.p_astro, strict=True))
+    search = Search("other", fixed_population("log_flat"), frozenset(listed), listed, rate=rate)
+    likelihood, values = replace(likelihood, searches=(search,)), values[:2]
+    terms, rng = likelihood.terms(values), np.random.default_rng(0)
+
+    def again():
+        *sets, found = (
+            replace(s, weight=s.weight * rng.poisson(1, len(s))) for s in likelihood.sets
+        )
+        other = replace(likelihood, events=dict(zip(listed, sets, strict=True)), selection=found)
+        sums = [other.exact_sums(other.prior.point(row)) for row in values]
+        return other.terms(values, np.array(sums)).log_likelihood.mean()
+
+    means = mean_weights(likelihood, values, terms.powers)
+    error = error_statistics(likelihood, values, terms, means)["log_evidence_error"]
+    assert error == pytest.approx(np.std([again() for _ in range(300)]), rel=0.12)
 
 
 def test_the_verdict_names_the_cause_and_a_cure(likelihood, values):

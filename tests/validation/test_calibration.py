@@ -14,6 +14,8 @@ from gwcensus.config.calibration import GWTC3_LIKE, Calibration
 from gwcensus.config.project import load_config
 from gwcensus.pipeline import layout
 from gwcensus.pipeline.plan import draft_plan
+from gwcensus.updates.draws import Universe
+from gwcensus.validation.catalogs import Simulator
 from gwcensus.validation.scores import coverage, reliability
 from gwcensus.validation.trials import Trials
 
@@ -32,6 +34,24 @@ def test_truths_follow_the_jeffreys_prior_on_the_rate(trials):
     assert 20 <= min(map(sum, counts)) < max(map(sum, counts)) <= 40
     ranks = stats.gamma.cdf(expected, np.array(counts)[:, 0] + 0.5)
     assert stats.kstest(ranks, "uniform").pvalue > 0.001
+
+
+def test_each_mock_search_publishes_its_own_time_above_its_own_threshold(truth):
+    searches = [{"reference": "flat", "snr_threshold": 10}, {"reference": "log_flat"}]
+    settings = Calibration(**SMALL, searches=searches)
+    simulator, rng = Simulator.of(settings, 1.9), np.random.default_rng(3)
+    catalog = simulator.catalog(truth, 60, (60, 5), 50, rng)
+    assert (catalog.real.sum(), len(catalog.real)) == (60, 65)
+    snr = 8 * np.exp(catalog.data[0])
+    assert snr[catalog.periods == 0].min() > 10 > snr[catalog.periods == 1].min() > 8
+
+    likelihood = Trials(settings, simulator, seed=1).likelihood(catalog, rng)
+    grid = Universe(simulator.detector.cosmology, 1.9).candidates(3, 100)
+    for mock, search in zip(simulator.searches, likelihood.searches, strict=True):
+        detected = simulator.detector.detection_probability(grid.columns, mock.threshold)
+        half_a_year = grid.weight @ (detected * mock.reference(grid.columns)) / 2
+        terms = search.vt_terms(likelihood.selection)
+        assert terms.sum() == pytest.approx(half_a_year, abs=4 * np.linalg.norm(terms))
 
 
 def test_scores_of_a_case_small_enough_to_count():

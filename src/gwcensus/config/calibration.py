@@ -18,7 +18,7 @@ GWTC3_LIKE = {
 _FREE = {"alpha": (1.5, 4.5), "beta": (0, 4), "mu_chi": (0.25, 0.6), "lamb": (-2, 5)}
 
 
-Comparison = Literal["fixed_counts", "all_real", "louder", "one_reference"]
+Comparison = Literal["fixed_counts", "all_real", "louder", "one_reference", "rates_given"]
 
 
 class MockSearch(Settings):
@@ -65,8 +65,8 @@ class Calibration(Settings):
     """Several searches in place of that one, each with its own reference and threshold."""
     comparisons: list[Comparison] = ["fixed_counts", "all_real", "louder"]
     """Other ways in which each catalog is analysed: with `fixed_counts` (Eq. 40), with `all_real`
-    triggers, with only those `louder` than SNR 9.5, or with `reference` as the `one_reference` of
-    all searches."""
+    triggers, with only those `louder` than SNR 9.5, with `reference` as the `one_reference` of
+    all searches, or with the searches' own `rates_given`."""
     free_counts: FreeCounts = "signal"
     """As in an analysis."""
     rate_prior: Literal["jeffreys", "log_uniform"] = "jeffreys"

@@ -22,8 +22,8 @@ default: one of them, never a merge. `--config key=value` overrides single setti
 that names them, or after `--config` to where you typed the command. An unknown key is an error.
 
 The event table has the columns `name`, `catalog`, `p_astro` and `source` (a path or URL), and
-optionally `sha256` or `md5`, `label`, `gps`, `mass_prior`, `distance_prior` and `spin_prior`. Other
-columns are your notes.
+optionally `sha256` or `md5`, `label`, `gps`, `mass_prior`, `distance_prior`, `spin_prior`, `size`,
+`search`, `far`, `p_astro_<search>` and `far_<search>`. Other columns are your notes.
 """
 
 

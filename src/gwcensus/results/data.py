@@ -166,7 +166,7 @@ class ResultData:
 
     @cached_property
     def sensitivity(self) -> pd.DataFrame:
-        """Medians, the mean rate and p_astro under other references and SNR thresholds."""
+        """Medians, the mean rate and p_astro under other references and thresholds."""
         return pd.DataFrame(self.summary["sensitivity"])
 
     def event(self, name: str, posterior: str = "informed") -> pd.DataFrame:

@@ -107,7 +107,9 @@ def _evidence_error(likelihood: Likelihood, terms: Terms, means: Sequence[FloatA
                 overlap += float(part / total * (mean @ weights_of(held)))
             else:
                 constant += part  # a constant stands in for this Z(Λ0)
-        variance += mean @ mean - 2 * overlap + shares @ shares - constant**2 / whole.drawn
+        variance += (
+            float(mean @ mean) - 2 * overlap + float(shares @ shares) - constant**2 / whole.drawn
+        )
     return float(np.sqrt(max(variance, 0)))
 
 

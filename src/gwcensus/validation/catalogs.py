@@ -43,6 +43,8 @@ class MockCatalog:
     """Of the true population, in Gpc³ yr."""
     periods: NDArray[np.intp]
     """The number of the search that published each trigger."""
+    rates: FloatArray
+    """The rate that each search has fitted to its whole list, in Gpc⁻³ yr⁻¹."""
 
 
 @dataclass(frozen=True)
@@ -138,9 +140,12 @@ class Simulator:
                 p_astro[row] *= self.searches[periods[row]].reference(held).any()
         missing = np.full(len(periods) - len(loudness), np.nan)
         sources = {name: np.append(values, missing)[order] for name, values in sources.items()}
+        listed = np.bincount(periods, p_astro, len(self.searches)) + 0.5
+        rates = listed * len(self.searches) / [search.vt for search in self.searches]
         return MockCatalog(
-            data[:, order], order < signals, sources, p_astro[order], tables, vt, periods[order]
-        )
+            data[:, order], order < signals, sources, p_astro[order], tables, vt, periods[order],
+            rates,
+        )  # fmt: skip
 
     def _signals(
         self, truth: Mapping[str, Any], expected: float, count: int, rng: np.random.Generator

@@ -69,6 +69,7 @@ def _reliability(axes: Axes, scores: dict[str, Any]) -> None:
         "Updated": (of("published"), Pen(BLUE)),
         "Fixed counts": (of("fixed_counts"), Pen(GREEN, "dashdot", "^")),
         "One reference": (of("one_reference"), Pen("#CC79A7", "dashdot", "v")),
+        "Rates given": (of("rates_given"), Pen(GREY, "solid", "P")),
         "Eq. 42 as printed": (of("published", "p_astro_eq42"), Pen(RED, "dotted", "D")),
         "All real": (of("all_real"), Pen("black", "none", "X")),
     }

@@ -35,6 +35,7 @@ TREATMENTS = {
     "all_real": "Every trigger counted as real",
     "louder": f"Only the triggers above SNR {LOUDER}",
     "one_reference": "One reference for all searches",
+    "rates_given": "With each search's own rate",
 }
 """The ways in which a catalog can be analysed."""
 CANDIDATES = 200
@@ -96,15 +97,38 @@ class Trials:
         """The likelihood of a catalog, with injections of its own."""
         settings, simulator = self.settings, self.simulator
         events = {str(i): simulator.detector.integral(t) for i, t in enumerate(catalog.samples)}
-        searches = []
-        for i, search in enumerate(simulator.searches if settings.searches else ()):
-            listed = dict(compress(zip(events, catalog.p_astro, strict=True), catalog.periods == i))
-            searches.append(Search(str(i), search.reference, frozenset(listed), listed, (i,)))
+        searches = self._searches(catalog) if settings.searches else ()
         return Likelihood(
             events, catalog.p_astro, simulator.selection(settings.injections, rng),
             simulator.prior, fixed_population(settings.reference), settings.rate_prior,
-            settings.max_variance, free_counts=settings.free_counts, searches=tuple(searches),
+            settings.max_variance, free_counts=settings.free_counts, searches=searches,
         )  # fmt: skip
+
+    def _searches(self, catalog: MockCatalog, rates_given: bool = False) -> tuple[Search, ...]:
+        """What the analysis is told about each mock search."""
+        published, searches = [(str(i), p) for i, p in enumerate(catalog.p_astro)], []
+        for i, search in enumerate(self.simulator.searches):
+            listed = dict(compress(published, catalog.periods == i))
+            rate = float(catalog.rates[i]) if rates_given else None
+            searches.append(Search(str(i), search.reference, frozenset(listed), listed, (i,), rate))
+        return tuple(searches)
+
+    def _treated(
+        self, likelihood: Likelihood, catalog: MockCatalog, treatment: str, kept: NDArray[np.bool_]
+    ) -> Likelihood:
+        """The likelihood of one of the `TREATMENTS`, for which only these triggers are `kept`."""
+        if not kept.any():
+            raise InputError("no trigger is loud enough.")
+        if treatment == "louder":
+            return likelihood.narrowed(kept, likelihood.selection.columns["snr"] > LOUDER)
+        changes: dict[str, dict[str, Any]] = {
+            "published": {},
+            "fixed_counts": {"free_counts": "none"},
+            "all_real": {"p_astro": np.ones(len(kept))},
+            "one_reference": {"searches": ()},
+            "rates_given": {"searches": self._searches(catalog, rates_given=True)},
+        }
+        return likelihood.changed(**changes[treatment])
 
     def run(self, index: int) -> Record:
         """Analyse one catalog in every treatment. Where there is no posterior, results are NaN."""
@@ -131,7 +155,8 @@ class Trials:
             if name == "louder":
                 kept = THRESHOLD * np.exp(catalog.data[0]) > LOUDER
             with suppress(InputError):  # the variance cut may leave nothing, or the rate diverge
-                drawn = self._posterior(_treated(likelihood, name, kept), main, seed, own)
+                treated = self._treated(likelihood, catalog, name, kept)
+                drawn = self._posterior(treated, main, seed, own)
             main = drawn if name == "published" else main
             found = self._judge(drawn, truth, kept, own, as_printed=name == "published")
             record |= {f"{name}.{key}": value for key, value in found.items()}
@@ -183,21 +208,6 @@ class Trials:
                 likelihood, terms.rows(slice(FEW)), universe.volumes(prior, values[:FEW]), universe
             )
         return record
-
-
-def _treated(likelihood: Likelihood, treatment: str, kept: NDArray[np.bool_]) -> Likelihood:
-    """The likelihood of one of the `TREATMENTS`, for which only these triggers are `kept`."""
-    if not kept.any():
-        raise InputError("no trigger is loud enough.")
-    if treatment == "louder":
-        return likelihood.narrowed(kept, likelihood.selection.columns["snr"] > LOUDER)
-    changes: dict[str, dict[str, Any]] = {
-        "published": {},
-        "fixed_counts": {"free_counts": "none"},
-        "all_real": {"p_astro": np.ones(len(kept))},
-        "one_reference": {"searches": ()},
-    }
-    return likelihood.changed(**changes[treatment])
 
 
 def join(records: list[Record]) -> Record:
