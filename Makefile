@@ -2,13 +2,19 @@ PYTHON ?= python3
 BIN := .venv/bin
 UV := uv==0.14.0
 
-.PHONY: run test lint bench lock
+.PHONY: run test test-oldest lint bench lock
 
 run: .venv/installed  ## Run the paper's analysis offline
 	$(BIN)/gwcensus run
 
 test: .venv/installed  ## Run the tests
 	$(BIN)/pytest -n 2
+
+test-oldest: $(BIN)/uv  ## Run the tests at the lowest versions that pyproject.toml allows
+	$(BIN)/uv venv --quiet --clear --python .venv .venv-oldest
+	$(BIN)/uv pip install --quiet --python .venv-oldest --compile-bytecode --resolution lowest-direct -e .
+	$(BIN)/uv pip install --quiet --python .venv-oldest hypothesis psutil pytest pytest-xdist
+	.venv-oldest/bin/pytest -n 2
 
 lint: .venv/installed  ## Check style, types and the direction of imports
 	$(BIN)/ruff check .
