@@ -147,6 +147,7 @@ class Analysis:
             return self._result(posterior, self._seed, _cores(None), report)
 
     def _result(self, posterior: Posterior, seed: int, cores: int, report: Progress) -> "Result":
+        """Make the refits that the settings name, and work out what follows from a posterior."""
         from gwcensus.result import Result  # a pool's workers need no pandas
 
         settings = self._inputs.settings
@@ -252,7 +253,7 @@ class Analysis:
         return _unpickled, (self._pickled,)
 
     def _facts(self) -> dict[str, str]:
-        """What the two displays show."""
+        """The rows of the table that a notebook shows."""
         likelihood, prior = self.likelihood, self.likelihood.prior
         free = {
             name: f"{low:g} to {high:g}"
@@ -280,13 +281,14 @@ class Analysis:
 
 @lru_cache(maxsize=1)
 def _unpickled(content: bytes) -> Analysis:
-    """A pool sends the analysis with every task, and a worker should lay its data out only once."""
+    """The analysis in a pickle. A pool sends one with every task, so the last is remembered."""
     analysis = Analysis.__new__(Analysis)
     analysis._hold(*pickle.loads(content))
     return analysis
 
 
 def _cores(cores: int | None) -> int:
+    """The number of threads to use: the user's, once checked, or else one for each core."""
     if cores is not None and not (isinstance(cores, int | np.integer) and cores > 0):
         raise InputError(f"cores is {cores!r}; give a whole number from 1 up, or leave it out.")
     return int(cores or numba.config.NUMBA_DEFAULT_NUM_THREADS)  # type: ignore[attr-defined]

@@ -23,7 +23,7 @@ LOG_ZERO = -1e30  # finite, so that 0**0 is 1
 
 @dataclass
 class Product:
-    """where(all masks, scalar·array·exp(Σ exponent)·Π above/Π below, 0)."""
+    """A value in the form where(all masks, scalar·array·exp(Σ exponent)·Π above/Π below, 0)."""
 
     scalar: Any = 1.0
     array: Any = 1.0
@@ -52,7 +52,7 @@ def _op(value: Any) -> str | None:
 
 
 def leaves(value: Any, op: str) -> list[Any]:
-    """The leaves of a chain of one associative operation."""
+    """The operands of a chain of one associative operation, such as a, b and c of (a + b) + c."""
     return [x for arg in value.args for x in leaves(arg, op)] if _op(value) == op else [value]
 
 
@@ -179,7 +179,7 @@ def _exponential(exponent: list[Term], above: list[Any]) -> Any:
 
 
 def _erfc(x: Any) -> Any:
-    """In elementary steps, which can then go into separate loops."""
+    """erfc(x) written in elementary steps, which can then go into separate loops."""
     t = 2 / (2 + np.abs(x))
     factor = reduce(lambda total, c: total * t + c, ERFC[::-1]) * t
     tail = factor * _power("power_of_two", [(-1.0, x * x)])
@@ -187,7 +187,7 @@ def _erfc(x: Any) -> Any:
 
 
 def simplify(value: Any) -> Any:
-    """The same value, cheaper to compute for many samples."""
+    """An expression equal to a recorded value that is cheaper to compute for many samples."""
     if not isinstance(value, Expr):
         return value
     if not hasattr(value, "simplified"):
@@ -197,6 +197,7 @@ def simplify(value: Any) -> Any:
 
 
 def _simplified(value: Expr) -> Any:
+    """Apply the rule of `simplify` that suits a value's outermost operation."""
     if value.op == "sum":
         return Expr("sum", simplify(value.args[0]))
     if not value.wide or value.op == "rounded":

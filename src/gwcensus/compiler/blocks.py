@@ -16,9 +16,9 @@ from gwcensus.compiler.algebra import leaves
 from gwcensus.compiler.trace import Expr, is_wide, key
 
 LANES = 16
-"""Samples in a block: one cache line of each column."""
+"""The number of samples in a block, which fill one cache line of each column."""
 BLOCKS = 16
-"""Blocks in a chunk."""
+"""The number of blocks in a chunk."""
 CHUNK = BLOCKS * LANES
 
 _ORDERS = ("greater", "greater_equal", "less", "less_equal")
@@ -47,7 +47,7 @@ def is_column(value: Any) -> bool:
 
 
 def deciding(test: Any) -> Extreme | None:
-    """The extreme that passes a test only if its whole block does, if there is one."""
+    """The column's least or greatest value that settles a test for a whole block, if any does."""
     if is_column(test):
         return key(test), True
     if is_wide(test) and test.op in _ORDERS:
@@ -69,7 +69,7 @@ class Blocks:
 
     @cached_property
     def forks(self) -> dict[bytes, list[tuple[Any, Extreme | None]]]:
-        """The `where`s that parameters and extremes can decide, each with its tests."""
+        """The forks, each with its tests: the `where`s that parameters and extremes can decide."""
         wheres = {
             name: [(test, deciding(test)) for test in leaves(value.args[0], "bitwise_and")]
             for name, value in operands(self.weight)
@@ -95,7 +95,7 @@ class Blocks:
 
     @property
     def width(self) -> int:
-        """The numbers in a chunk, rounded up to whole cache lines."""
+        """The count of numbers in a chunk, rounded up to whole cache lines."""
         size = len(self.columns) * CHUNK + len(self._extremes) * BLOCKS
         return size + -size % LANES
 

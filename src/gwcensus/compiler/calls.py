@@ -27,11 +27,11 @@ TILE = 2**21
 TYPICAL = 1e6
 """The size to which a typical term is scaled: its square may grow by 1e26 before it overflows."""
 SMALLEST = 1e-10
-"""A scaled sum below this may have lost terms to underflow in single precision."""
+"""A scaled sum below this value may have lost terms to underflow in single precision."""
 
 
 class Kernel(NamedTuple):
-    """What compiled code hands to `integrate`. Its fields are the compiler's own."""
+    """The addresses of a model's two kernels and the data that they read, as `integrate` takes."""
 
     fast: int
     exact: int

@@ -105,6 +105,7 @@ class _FastKernel:
         self.status = cgutils.alloca_once_value(builder, INT64(FORBIDDEN))
 
     def emit(self) -> Any:
+        """Emit the kernel's body, and return its status: `FORBIDDEN`, `UNSAFE` or `SUMMED`."""
         builder, program, emitter = self.builder, self.program, self.emitter
         with builder.if_then(emitter.double.value(program.allowed)):
             emitter.prepare(program.blocks.weight)
@@ -118,6 +119,7 @@ class _FastKernel:
         return builder.load(self.status)
 
     def _chunk(self, index: Any) -> None:
+        """Emit the code that computes one chunk's terms and adds them up."""
         builder, args, blocks = self.builder, self.args, self.program.blocks
         first = builder.mul(index, INT64(CHUNK))
         left = builder.sub(args.size, first)
@@ -214,6 +216,7 @@ def _kernel(words: Any) -> Any:
 
 
 def _compile(emit: Callable[[ir.IRBuilder, Any], Any], name: str) -> Any:
+    """A numba `cfunc`, cached under `name`, whose instructions `emit` writes."""
     held = [emit]
 
     @intrinsic

@@ -23,7 +23,7 @@ _COSTLY = {"power_of_two", "power_of_two_less_one", "log", "divide"}
 
 
 class Sweep(NamedTuple):
-    """A loop that has been emitted."""
+    """An emitted loop over blocks: its body, the block's offset, and the columns that it reads."""
 
     body: Any
     start: Any
@@ -117,7 +117,7 @@ class Loops:
         return builder.xor(usual, chosen)
 
     def _steps(self, value: Any, name: bytes, found: dict[bytes, Expr]) -> dict[bytes, Expr]:
-        """What is yet to compute on the way to a value, in order. A fork counts as one step."""
+        """The operations that a value still needs, operands first. A fork counts as one."""
         if not isinstance(value, Expr) or name in self.stored:
             return found
         for operand, other in zip(value.args, value.keys, strict=True):
@@ -128,7 +128,10 @@ class Loops:
         return found
 
     def _shorten(self, value: Any, name: bytes) -> list[Expr]:
-        """Store forks, exponents, costly steps but one, and long chains; return the steps left."""
+        """Give a value's costly operands loops of their own, and return the steps that remain.
+
+        Those are its forks and exponents, all costly steps but one, and any long chain of steps.
+        """
         while steps := list(self._steps(value, name, {}).values()):
             costly = [x for x in (*steps, value) if x.op in _COSTLY]
             apart = [x for x in steps if x.key in self.blocks.forks or x.op == "saturate"]
@@ -138,7 +141,7 @@ class Loops:
         return steps
 
     def _longest(self, steps: list[Expr]) -> list[Expr]:
-        """Of too many steps, those that would fit a loop of their own, the longest first."""
+        """If a loop has too many steps, those that would fit a loop of their own, longest first."""
         if len(steps) <= MOST_STEPS:
             return []
         sizes = {x.key: len(self._steps(x, x.key, {})) for x in steps if not is_boolean(x)}

@@ -42,7 +42,7 @@ class Program:
 
     @cached_property
     def rounded(self) -> dict[bytes, Any]:
-        """The values of each sample that single precision receives from double precision."""
+        """The per-sample values that are computed in double precision, then rounded to single."""
         found = ((name, x) for name, x in operands(self.blocks.weight) if isinstance(x, Expr))
         return {name: as_written(x) for name, x in found if x.wide and x.op == "rounded"}
 
@@ -53,7 +53,7 @@ class Program:
 
     @cached_property
     def masks(self) -> list[Any]:
-        """Tests that a sample's term is 0 without, wherever all the conditions hold."""
+        """The tests that a sample must pass for its term not to be 0, if the conditions hold."""
         return [as_written(mask) for mask in self._product.masks]
 
     @cached_property

@@ -20,7 +20,7 @@ def add_scaled(total: FloatArray, shares: Any, factors: FloatArray, starts: Any)
 
 @jit(nogil=True, fastmath={"reassoc"})
 def dots(shares: Any, quantity: Any, starts: Any) -> FloatArray:
-    """For each set, the sum of share times quantity."""
+    """For each set, Σ share·quantity over its samples."""
     found = np.zeros(len(starts) - 1)
     for k in range(len(found)):
         a, b, total = shares[starts[k] : starts[k + 1]], quantity[starts[k] : starts[k + 1]], 0.0
@@ -32,7 +32,11 @@ def dots(shares: Any, quantity: Any, starts: Any) -> FloatArray:
 
 @jit(nogil=True)
 def invert(shares: Any, starts: Any, levels: FloatArray, last: FloatArray) -> NDArray[np.intp]:
-    """For each level, the first sample with weight at which its set's running share exceeds it."""
+    """Draw samples: for each random level, the first at which the running share exceeds it.
+
+    `levels` has one number for each set but the last, and `last` has the last set's in rising
+    order.
+    """
     found, done = np.zeros(len(levels) + len(last), np.intp), 0
     for k in range(len(starts) - 1):
         wanted, total, latest, i = levels[k : k + 1] if k < len(levels) else last, 0.0, 0, starts[k]

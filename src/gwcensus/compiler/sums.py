@@ -28,7 +28,7 @@ NO_TERMS = np.empty(0, np.float32)
 
 
 def _sorted(samples: Samples) -> NDArray[np.intp]:
-    """An order in which neighbours lie on the same side of most edges in m1 and m2."""
+    """An order of samples in which neighbours lie on the same side of most edges in m1 and m2."""
     mass_1 = samples.columns["mass_1"]
     rank = np.argsort(np.argsort(mass_1 * samples.columns["mass_ratio"], kind="stable"))
     return np.lexsort((mass_1, rank // (LANES * max(1, round(np.sqrt(len(rank) / LANES))))))
@@ -62,7 +62,7 @@ def _padding(sizes: Sequence[int]) -> tuple[NDArray[np.intp], NDArray[np.intp], 
 
 
 def _rows(starts: NDArray[np.intp]) -> NDArray[np.int32]:
-    """For each block, the set whose sums are carried in double precision after it, or -1."""
+    """For each block, the set whose running sums move to double precision after it, or -1."""
     rows = np.repeat(np.arange(len(starts) - 1), np.diff(starts) // LANES)
     carried = np.diff(rows, append=-1) != 0
     carried[RUN * BLOCKS - 1 :: RUN * BLOCKS] = True
@@ -133,7 +133,7 @@ class Sums:
 
     @property
     def rough_kernel(self) -> Kernel:
-        """A quicker `kernel`, in which sums below about 1e-16 of a typical one may be too small."""
+        """A quicker `kernel` that may underestimate sums below about 1e-16 of a typical one."""
         return self.kernel._replace(smallest=0.0)
 
     def without(self, index: int) -> "Sums":
@@ -154,7 +154,7 @@ class Sums:
         return rest
 
     def at(self, values: FloatArray) -> FloatArray:
-        """What a call gives for each row of `values`, as an array [point, set, 2]."""
+        """Each set's (Σw, Σw²) at each row of free parameters, as an array [point, set, 2]."""
         return integrate_many(self.kernel, np.ascontiguousarray(values, dtype=float))
 
     def __call__(self, values: FloatArray) -> FloatArray:
@@ -166,13 +166,13 @@ class Sums:
         return self._split(next(self._each_shares([values])))
 
     def share_tables(self, values: FloatArray) -> tuple[FloatArray, list[NDArray[np.float32]]]:
-        """What `at` gives, and for each set its `shares` as an array [point, sample]."""
+        """The sums as [point, set, 2], and for each set its samples' w/Σw as [point, sample]."""
         table = np.zeros((len(values), self.kernel.starts[-1]), np.float32)
         sums = np.array(list(map(self._evaluate, values, table)))
         return sums, [part.T for part in self._split(table.T)]
 
     def squared_shares(self, values: FloatArray) -> tuple[FloatArray, NDArray[np.float32]]:
-        """What `at` gives, and the sum over points of the squared `shares`, set after set."""
+        """The sums as [point, set, 2], and each sample's (w/Σw)² summed over the points."""
         sums = np.empty((len(values), len(self.sets), 2))
         shares, total = np.zeros((2, self.kernel.starts[-1]), np.float32)
         for i, row in enumerate(values):
@@ -204,13 +204,14 @@ class Sums:
         return invert(shares, self.kernel.starts, levels, last)
 
     def _evaluate(self, values: FloatArray, shares: NDArray[np.float32]) -> FloatArray:
+        """Each set's (Σw, Σw²) at one point. Unless `shares` is empty, it receives every w/Σw."""
         sums = np.empty((len(self.sets), 2))
         if not integrate(self.kernel, np.ascontiguousarray(values, dtype=float), sums, shares):
             sums[:], shares[:] = np.nan, np.nan
         return sums
 
     def _each_shares(self, values: Any) -> Iterator[NDArray[np.float32]]:
-        """For each row of `values`, all the shares, in one array that is used again and again."""
+        """Yield every sample's w/Σw at each row of `values`, always in the same array."""
         shares = np.zeros(self.kernel.starts[-1], np.float32)
         for row in values:
             self._evaluate(row, shares)

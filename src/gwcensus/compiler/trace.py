@@ -63,7 +63,7 @@ _DERIVED: dict[str, Callable[..., Any]] = {
 
 
 def key(value: Any) -> bytes:
-    """Equal for two values that are computed alike, so that each is computed once."""
+    """A digest that is equal for two values computed alike, so that each is computed only once."""
     if isinstance(value, Expr):
         return value.key
     if (name := _KEYS.get(id(value))) is not None:

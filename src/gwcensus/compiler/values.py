@@ -41,6 +41,7 @@ def as_written(value: Any) -> Any:
 
 
 def _power(base: Any, exponent: Any) -> Any:
+    """base^exponent, as a product for a small whole exponent, or else by way of ln|base|."""
     if any(is_number(exponent, n) for n in range(-8, 9) if n):
         return reduce(operator.mul, [base if exponent > 0 else 1 / base] * int(abs(exponent)))
     with np.errstate(all="ignore"):
@@ -72,6 +73,7 @@ class _Emitter:
                 self.value(operand, name)
 
     def value(self, value: Any, name: bytes | None = None) -> Any:
+        """The LLVM value of a recorded one, which is loaded or computed on first use."""
         name = name or key(value)
         if name not in self.known:
             if name in self.loaders:
@@ -87,6 +89,7 @@ class _Emitter:
         return self.widened([self.number(self.value(value, name))], LANES)[0]
 
     def _compute(self, expr: Expr) -> Any:
+        """Emit the instructions for one operation, after those for its operands."""
         builder, math, op = self.builder, self.math, expr.op
         if op == "parameter":
             return builder.load(builder.gep(self.point, [INT64(int(expr.args[0]))]))

@@ -143,7 +143,7 @@ class Arithmetic:
         return result
 
     def saturate(self, x: Any) -> Any:
-        """An exponent that the two powers below can take."""
+        """An exponent, clipped to the range that the methods for 2^x and 2^x - 1 can take."""
         return self.minimum(self.maximum(x, LEAST_EXPONENT), GREATEST_EXPONENT)
 
     def _split(self, x: Any) -> tuple[Any, Any]:

@@ -57,7 +57,7 @@ def _searches(inputs: Inputs) -> dict[str, dict[str, Any]]:
 
 
 def _fixed(reference: Fixed) -> dict[str, Any]:
-    """The models and parameters of a reference that is not a preset."""
+    """The models and parameters of a reference that is not a preset, as plain data."""
     models = vars(reference.prior.population) if reference.prior else {}
     return {
         "population": {kind: model.name for kind, model in models.items()},

@@ -49,7 +49,7 @@ def conclude(
     inputs: Inputs, background: Background, posterior: Posterior,
     refits: dict[str, FloatArray], seed: int, workers: int, progress: Progress = silent,
 ) -> tuple[Findings, dict[str, Any]]:  # fmt: skip
-    """What follows from a posterior, and the `about` that says how it was made.
+    """The findings that follow from a posterior, and the `about` that says how it was made.
 
     `refits` holds, by event, posterior samples from a fit without that event. `workers` is a
     number of threads, on which the result does not depend.

@@ -1,4 +1,4 @@
-"""Posterior samples from another sampler, checked and put in the form that ours have."""
+"""Posterior samples from another sampler, checked and turned into a `Posterior`."""
 
 from typing import Any
 
@@ -38,7 +38,10 @@ def foreign_posterior(
     likelihood: Likelihood, samples: Any, weights: Any,
     evidence: tuple[float, float] | None, rng: np.random.Generator,
 ) -> Posterior:  # fmt: skip
-    """Equally weighted, shuffled rows. `evidence` is ln Z over the whole cube, and its error."""
+    """Check another sampler's samples, and resample them to equal weights in random order.
+
+    `evidence` is ln Z over the whole unit cube, and its error.
+    """
     prior = likelihood.prior
     rows = as_rows(samples, prior.names).reshape(-1, len(prior.names))
     weights = np.ones(len(rows)) if weights is None else np.ravel(np.asarray(weights, dtype=float))

@@ -46,7 +46,10 @@ class Keywords(AnalysisSettings, SharedSettings):
 def gather(
     events: Any, selection: Any, p_astro: Any, keywords: dict[str, Any]
 ) -> tuple[Inputs, Background, int]:
-    """Check everything as the workflow does, and then prepare it. The last item is the seed."""
+    """Check the arguments of `Analysis` as the workflow would, and prepare them.
+
+    The last item of the result is the seed.
+    """
     columns = {key: value for key, value in keywords.items() if is_column(key, value)}
     given = _selections(selection)
     settings = _settings({k: v for k, v in keywords.items() if k not in columns}, list(given))
@@ -94,7 +97,7 @@ def gather(
 
 
 def _settings(keywords: dict[str, Any], selections: list[str]) -> Keywords:
-    """The keywords, checked. As in `@model`, a prior may be a pair (low, high)."""
+    """The keywords as validated settings. As in `@model`, a prior may be a pair (low, high)."""
     if isinstance(priors := keywords.get("priors"), Mapping):
         pairs = {name: {"uniform": p} for name, p in priors.items() if isinstance(p, tuple)}
         keywords = keywords | {"priors": {**priors, **pairs}}
@@ -140,6 +143,7 @@ def _selection(given: Any) -> Injections | Selection:
 def _found_injections(
     selection: Injections | Selection, cosmology: Cosmology, settings: Keywords
 ) -> Samples:
+    """A selection's found injections, whether they are in memory, in files or to be simulated."""
     if isinstance(selection, Injections):
         return selection.samples(cosmology)
     if not selection.simulate:

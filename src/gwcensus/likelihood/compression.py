@@ -41,7 +41,7 @@ class Subset(NamedTuple):
 
 @dataclass(frozen=True)
 class Compression:
-    """A subset for every integral. It is small enough to be sent along with each batch of tasks."""
+    """A subset for every integral, small enough to be sent along with each batch of tasks."""
 
     subsets: Sequence[Subset]
     least: FloatArray
@@ -49,7 +49,7 @@ class Compression:
     saving: float
     """Roughly how many times cheaper a call is than one on all the samples."""
     key: uuid.UUID = field(default_factory=uuid.uuid4)
-    """This lets a worker recognise a compression that it has already laid out."""
+    """The identity by which a worker recognises a compression that it has already laid out."""
 
 
 def compress(
@@ -84,6 +84,7 @@ def compress(
 
 
 def _saving(sizes: NDArray[np.intp], counts: NDArray[np.intp]) -> float:
+    """How many times cheaper a call is if integrals of these `sizes` keep `counts` samples."""
     return float((sizes.sum() + OVERHEAD) / (np.minimum(sizes, counts).sum() + OVERHEAD))
 
 
@@ -95,7 +96,11 @@ def _counts(real: FloatArray, size: float) -> NDArray[np.intp]:
 
 @np.errstate(all="ignore")
 def _least(terms: Terms) -> FloatArray:
-    """Half of each event's least Z_i/VT, or 0 where so small a signal term is lost in the noise."""
+    """For each event, the Z_i/VT below which its full integral must replace the compressed one.
+
+    It is half of the least ratio met in training, or 0 if the event's noise term swamps a signal
+    term so small.
+    """
     constants, ratios = terms.constants, terms.sums[:, :-1, 0] / terms.vt[:, None]
     least = np.min(ratios, axis=0, where=ratios > 0, initial=np.inf) / 2
     p_astro = constants.p_astro
@@ -103,7 +108,7 @@ def _least(terms: Terms) -> FloatArray:
 
 
 def _survey(target: Any, cubes: FloatArray) -> tuple[FloatArray, NDArray[np.float32]]:
-    """The full integrals at these populations, and each sample's sum of squared shares."""
+    """The full integrals at points of the cube, and each sample's (w/Σw)² summed over them."""
     sums, squares = target.sums.squared_shares(target.prior.transform(cubes))
     target.refuse_faults(cubes, sums)
     return sums, squares

@@ -25,7 +25,7 @@ LOWEST = -16.0
 
 
 class Counts(NamedTuple):
-    """One entry for each node, in order of the number of signals."""
+    """A quadrature over the expected counts. Its nodes are in order of the number of signals."""
 
     signal: FloatArray
     """The factor on every trigger's signal term."""
@@ -34,7 +34,7 @@ class Counts(NamedTuple):
     log_weight: FloatArray
     """The logarithm of the node's weight, the certain events' signal factors included."""
     start: int
-    """The node nearest to the search's own counts."""
+    """The index of the node nearest to the search's own counts."""
 
 
 def count_nodes(free_counts: str, published: FloatArray, certain: int, rate_power: float) -> Counts:

@@ -131,7 +131,10 @@ def _sources(masses: tuple[float, float], cosmology: Cosmology, max_redshift: fl
 
 
 def _posteriors(sets: list[Samples], densities: Sequence[Density]) -> FloatArray:
-    """Each sample's share of its set, averaged over the populations that can produce that set."""
+    """Each sample's posterior weight within its set, averaged over the population `densities`.
+
+    A population that cannot produce a set is left out of its average. No weight exceeds `HEAVIEST`.
+    """
     columns, weight = joined(sets)
     owner = _owners(sets)
 
@@ -148,11 +151,12 @@ def _owners(sets: list[Samples]) -> NDArray[np.intp]:
 
 
 def _anywhere(gaps: Gaps) -> Mask:
+    """Which sources lie in a gap of any coordinate or pair of coordinates."""
     return np.any(list(gaps.values()), axis=0)
 
 
 def _check_each_event(likelihood: "Likelihood", events: dict[str, Samples]) -> None:
-    """Refuse if nearly all that the prior's populations allow of some event lies in gaps."""
+    """Refuse an event whose posterior, under the prior's populations, is nearly all in gaps."""
     found, prior, sets = likelihood.selection, likelihood.prior, list(events.values())
     columns = joined(sets)[0]
     gaps = in_gaps(found.columns, columns)
@@ -229,6 +233,7 @@ def _region(found: Samples, columns: Columns, weights: FloatArray, gaps: Gaps) -
 
 
 def _remedy(found: Samples) -> str:
+    """The advice that ends a message about injections that leave a gap."""
     wider = (
         "Check the simulation's noise curves and widen its `mass_range`"
         if found.info.get("kind") == "simulated"

@@ -38,14 +38,16 @@ class Faintness:
     """The faintness of events, beside that of the found injections with the same masses."""
 
     events: FloatArray
-    """The median of each event."""
+    """The median faintness of each event."""
     found: FloatArray
+    """The faintness of each found injection."""
     weights: FloatArray
-    """Of the found injections. They are all zero if no injection has an event's mass."""
+    """Weights that give the found injections the events' masses. All are 0 if no injection has an
+    event's mass."""
 
     @classmethod
     def compare(cls, events: list[Samples], found: Samples, evolution: FloatArray) -> Self:
-        """`evolution` is R(z)/R(0) at each found injection."""
+        """Match the found injections to the events in mass. `evolution` is R(z)/R(0) at each."""
         medians = [
             [quantiles(f(each.columns), broad_weights(each), 0.5) for f in (faintness, _mass_bin)]
             for each in events
@@ -62,11 +64,11 @@ class Faintness:
         return float(quantiles(self.found, self.weights, 0.5))
 
     def share_louder(self, value: float) -> float:
-        """The share of detections that are less faint than this."""
+        """The share of detections whose faintness is below `value`."""
         return float(self.weights[self.found < value].sum() / self.weights.sum())
 
     def detected(self, theta: Columns) -> FloatArray:
-        """The chance of detection. It has the right median, and errs towards zero beyond it."""
+        """Each source's rough chance of detection, which errs low beyond the median faintness."""
         return 0.5 ** ((faintness(theta) / self.scale) ** 3)
 
 

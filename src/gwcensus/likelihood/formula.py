@@ -37,7 +37,7 @@ class Constants(NamedTuple):
     """What the likelihood needs besides the integrals of the population."""
 
     p_astro: FloatArray
-    """As published."""
+    """Each event's published p_astro."""
     marginal: NDArray[np.int64]
     """The rows of the events with p_astro below 1."""
     gain: FloatArray
@@ -45,13 +45,15 @@ class Constants(NamedTuple):
     at_reference: FloatArray
     """x_i at Λ0, which is 1 unless the event's search has assumed something else."""
     reference_vt: float
+    """VT(Λ0), in Gpc³ yr."""
     drawn: FloatArray
     """The number of draws behind each integral."""
     counts: Counts
+    """The quadrature over the expected numbers of signals and of noise triggers."""
     zero: float
     """The logarithm of the sum over nodes at Λ0."""
     rate_power: float
-    """a, for a prior on the rate proportional to R^(a-1)."""
+    """The a of a prior on the rate that is proportional to R^(a-1)."""
     max_variance: float
     bias_correction: bool
 
@@ -60,12 +62,13 @@ class Outcome(NamedTuple):
     """The likelihood of one population, before the variance cut."""
 
     log_likelihood: float
-    """It is -inf if the population is impossible, and NaN if an integral is."""
+    """ln L, which is -inf if the population is impossible, and NaN if an integral is NaN."""
     variance: float
+    """The Monte Carlo variance of ln L."""
     bias: float
     """By how much the Monte Carlo error of VT raises ln L on average."""
     real: FloatArray
-    """r_i, for each event."""
+    """r_i, the probability that each event is real."""
     variances: FloatArray
     """Each integral's part of `variance`."""
     nodes: FloatArray
@@ -139,7 +142,7 @@ def _add_chances(
 
 @compiled
 def combine(constants: Constants, sums: FloatArray) -> Outcome:
-    """The likelihood from rows of (Σw, Σw²)."""
+    """ln L, its variance and the r_i of one population, from each integral's (Σw, Σw²)."""
     p_astro, marginal, counts = constants.p_astro, constants.marginal, constants.counts
     vt, power = sums[-1, 0], constants.rate_power
     log_likelihood = -power * np.log(vt / constants.reference_vt) - constants.zero

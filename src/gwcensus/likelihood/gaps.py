@@ -40,7 +40,7 @@ def in_gaps(found: Columns, sources: Columns) -> dict[tuple[str, ...], Mask]:
 
 
 def _places(name: str, found: FloatArray, sources: FloatArray) -> list[FloatArray]:
-    """Both sets of values, as fractions of the range that they span together."""
+    """One coordinate of injections and of sources, as fractions of the range that both span."""
     values = np.concatenate([found, sources])
     if name in LOGARITHMIC:
         values = np.log(values)

@@ -46,7 +46,7 @@ def check_posterior(likelihood: Likelihood, values: FloatArray) -> None:
 
 
 def _compare(likelihood: Likelihood, values: FloatArray) -> None:
-    """Compare the integrals with numpy's. They differ if a model is no function of one source."""
+    """Refuse a model whose compiled integrals differ from numpy's at these rows of parameters."""
     differing = []
     for row, sums in zip(values, likelihood.sums.at(values), strict=True):
         if np.isnan(sums).any():

@@ -53,12 +53,12 @@ class Walks(NamedTuple):
     """The steps to try, as [walk, step, axis]. Even ones move along one axis only, and bounce off
     the faces of the cube."""
     slack: FloatArray
-    """As [walk, step]."""
+    """How far ln L may fall in each step, as [walk, step]."""
     floor: float
 
 
 class Stops(NamedTuple):
-    """Where walks ended."""
+    """The points of the unit cube at which random walks ended, and ln L there."""
 
     cubes: FloatArray
     log_likelihood: FloatArray
@@ -89,7 +89,7 @@ def _transform(transform: Transform, cube: FloatArray, values: FloatArray) -> bo
 
 @compiled
 def _call(parts: Parts, cube: FloatArray, values: FloatArray, sums: FloatArray) -> float:
-    """ln L at a point of the cube, or NaN if the integrals are. The other arrays are work space."""
+    """ln L at a point of the cube, or NaN if an integral is. `values` and `sums` are work space."""
     constants, mine, no_terms = parts.constants, sums[0], parts.kernel.factors[:0]
     if not _transform(parts.transform, cube, values):
         return -np.inf
@@ -114,6 +114,7 @@ def _call(parts: Parts, cube: FloatArray, values: FloatArray, sums: FloatArray) 
 
 @compiled
 def _call_each(parts: Parts, cubes: FloatArray) -> FloatArray:
+    """ln L at each row of `cubes`, as `_call` gives it."""
     values, sums = np.empty(cubes.shape[1] + 1), np.zeros((2, len(parts.constants.drawn), 2))
     logs = np.empty(len(cubes))
     for i, cube in enumerate(cubes):
@@ -123,7 +124,7 @@ def _call_each(parts: Parts, cubes: FloatArray) -> FloatArray:
 
 @compiled
 def _follow(parts: Parts, walks: Walks, stops: Stops) -> None:
-    """Move `stops`, which begin at the starts. A walk that meets NaN integrals stops there."""
+    """Take the walks' steps, moving `stops` on from their starts. A NaN integral ends them all."""
     size = walks.cubes.shape[1]
     trial, values = np.empty(size), np.empty(size + 1)
     sums = np.zeros((2, len(parts.constants.drawn), 2))
@@ -202,7 +203,7 @@ class CatalogTarget:
     def compress(
         self, cubes: FloatArray, size: float, spread: Spread, rng: np.random.Generator
     ) -> Compression | None:
-        """Train a compression of the integrals at these points; see `compression.compress`."""
+        """Train a compression of the integrals at points of the cube, by `compression.compress`."""
         return compress(self, cubes, size, spread, rng)
 
     def compressed(self, compression: Compression) -> Self:
@@ -217,7 +218,7 @@ class CatalogTarget:
             return self._laid_out[compression.key]
 
     def explain(self, cubes: FloatArray) -> str:
-        """Name what rejects these draws: an event outside the population, or the variance cut."""
+        """Say what rejects draws from the prior: an event left outside, or the variance cut."""
         constants, names = self.constants, [*self.likelihood.events, "the injections"]
         outside: Counter[str] = Counter()
         least, worst = np.inf, ""

@@ -59,17 +59,17 @@ def _mean_inverse_factors(
 
 @dataclass(frozen=True)
 class Terms:
-    """The likelihood, taken apart. Every array has one row for each population.
+    """The parts of the likelihood at several populations, with a row for each population.
 
-    Columns are the events and, where it says so, then the selection.
+    An array has a column for each event and, where it says so, a last one for the selection.
     """
 
     constants: Constants
     sums: FloatArray
-    """[population, integral]: (Σw, Σw²). They are NaN where a population breaks a constraint."""
+    """Each integral's (Σw, Σw²), as [population, integral, 2]; NaN where a constraint is broken."""
 
     def rows(self, index: Any) -> Self:
-        """The same for some of the populations."""
+        """The terms of the populations that a slice, a mask or indices select."""
         return replace(self, sums=self.sums[index])
 
     @cached_property
@@ -98,7 +98,7 @@ class Terms:
 
     @property
     def variances(self) -> FloatArray:
-        """`variance`, split over the events and then the selection."""
+        """Each integral's part of the variance of ln L: the events', and then the selection's."""
         return self._outcomes[2]
 
     @property
@@ -137,12 +137,12 @@ class Terms:
 
     @property
     def real_at_reference(self) -> FloatArray:
-        """r_i at Λ0, for each event."""
+        """The probability that each event is real under the reference population Λ0."""
         return self._at_reference[0]
 
     @cached_property
     def factors(self) -> FloatArray:
-        """The likelihood over that without each event, where both are 1 at Λ0.
+        """For each event, the ratio of L to L without that event, where both are 1 at Λ0.
 
         With fixed counts this is f_i. With free ones, the search's counts stay as they were.
         """

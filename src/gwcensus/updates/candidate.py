@@ -19,15 +19,16 @@ class Score:
     """What a fit that included a candidate would say about it."""
 
     p_astro: float
-    """The probability that it is real."""
+    """The probability that the candidate is real."""
     bayes_factor: float
-    """How much better than the reference population the fitted one predicts it."""
+    """How much better than the reference population the fitted one predicts the candidate."""
     effective_samples: float
-    """The size of the posterior once reweighted by it. Below about 100, add it and fit again."""
+    """The effective size of the posterior once reweighted to include the candidate. Below about
+    100, add the candidate to the events and fit again."""
     intervals: dict[str, float]
-    """Medians and 90% intervals of its population-informed posterior, if it is real."""
+    """Medians and 90% intervals of the candidate's population-informed posterior, if it is real."""
     informed: Columns
-    """Draws from that posterior, in the source frame."""
+    """Draws from the population-informed posterior, with source-frame masses in solar masses."""
 
 
 def score_candidate(

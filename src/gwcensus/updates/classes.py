@@ -11,6 +11,7 @@ from gwcensus.sources.samples import Samples
 
 
 def class_populations(classes: Mapping[str, SourceClass]) -> dict[str, Fixed]:
+    """By class, its population Λ_c: its `model`, or else log-flat within its mass ranges."""
     return {
         name: fixed_population(c.model) if c.model else log_flat_box(c.mass_1, c.mass_2)  # type: ignore[arg-type]
         for name, c in classes.items()
@@ -18,7 +19,7 @@ def class_populations(classes: Mapping[str, SourceClass]) -> dict[str, Fixed]:
 
 
 def evidences(samples: Samples, populations: Mapping[str, Fixed]) -> dict[str, float]:
-    """Z(Λ_c) for each class c."""
+    """An event's evidence Z(Λ_c) under the population of each class c."""
     for name, each in populations.items():
         if each.prior and not set(each.prior.population.coordinates) <= samples.columns.keys():
             raise InputError(

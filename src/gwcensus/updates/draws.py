@@ -37,9 +37,9 @@ def pick(weights: NDArray[Any], count: int, rng: np.random.Generator) -> NDArray
 
 
 def _pick_few(weights: NDArray[Any], count: int, rng: np.random.Generator) -> NDArray[np.intp]:
-    """Indices in proportion to the weights, in random order, and spread more evenly than chance.
+    """Draws of indices in proportion to the weights, shuffled, and more even than chance.
 
-    A stretch is picked first, since a running sum of all the weights is slow.
+    A stretch of indices is picked first, since a running sum of all the weights is slow.
     """
     totals = np.cumsum(np.add.reduceat(weights, range(0, len(weights), STRETCH)), dtype=float)
     levels = (rng.permutation(count) + rng.random(count)) / count
@@ -73,6 +73,7 @@ class Universe:
 
     @cached_property
     def redshifts(self) -> FloatArray:
+        """The centres of 400 equal shells in redshift."""
         return midpoints(0, self.max_redshift, 400)
 
     @cached_property
@@ -85,7 +86,7 @@ class Universe:
         return float(self.shells @ population.evolution(self.redshifts))
 
     def volumes(self, prior: Prior, values: FloatArray) -> FloatArray:
-        """The `volume` of the population at each row of free parameters."""
+        """∫ρ dθ in Gpc³ for the population at each row of free parameters."""
         return prior.evolutions(self.redshifts, values) @ self.shells
 
     def candidates(self, low: float, high: float) -> Samples:
@@ -108,7 +109,7 @@ class Universe:
 
 
 def _masses_at(u: FloatArray, low: float, high: float) -> tuple[Columns, FloatArray]:
-    """Masses that fill a little more than this range, and the Jacobian, from two rows in (0, 1)."""
+    """m1 and q from rows 0 and 1 of `u` in (0, 1), a little beyond the range, and the Jacobian."""
     span = np.log(high / low) + 0.04
     mass_1 = low * np.exp(span * u[0] - 0.02)
     room = 1 - low * np.exp(-0.02) / mass_1
@@ -163,7 +164,7 @@ class Source:
             self._spins = self._weighted(spins | {"mass_1": ones, "mass_ratio": ones}, ones, spin)
 
     def _weighted(self, columns: Columns, weight: FloatArray, *models: Model) -> Sums:
-        """Candidates whose weights include the product of these models."""
+        """Compiled sums over candidate sources, whose weights include the product of `models`."""
 
         def density(columns: Columns, point: Point) -> Value:
             return prod(factor(model, with_derived(columns), point) for model in models)
@@ -186,6 +187,7 @@ class Source:
         return sources | {name: spins[name] for name in SPINS}
 
     def _redshifts(self, values: FloatArray, each: int, rng: np.random.Generator) -> FloatArray:
+        """`each` redshifts for every row of free parameters, drawn from R(z)·V(z)."""
         centres = self._universe.redshifts
         weights = self._prior.evolutions(centres, values) * self._universe.shells
         shells = np.concatenate([pick(row, each, rng) for row in weights])

@@ -13,9 +13,10 @@ from gwcensus.likelihood.terms import Terms
 from gwcensus.sources.samples import FloatArray
 
 STOPS = 10
-"""Points on each line."""
+"""The number of points on each line."""
 FIRST_LINES, MORE_LINES, SUSPECT = 24, 150, 0.03
-"""Every parameter gets a few lines, and more if any event's share there is suspect."""
+"""Every parameter gets `FIRST_LINES`, and `MORE_LINES` if any event's share along them is above
+`SUSPECT`."""
 
 
 def unreached(

@@ -26,7 +26,7 @@ def intervals(samples: Samples, weights: FloatArray) -> dict[str, float]:
 
 
 def _mixed(share: float, real: Columns | None, noise: Columns, count: int) -> Columns:
-    """`share` of the rows from the first set of shuffled draws, and the rest from the second."""
+    """`count` shuffled draws, of which this `share` comes from `real` and the rest from `noise`."""
     noise = {name: values[:count] for name, values in noise.items()}
     if real is None:
         return noise

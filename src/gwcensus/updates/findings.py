@@ -44,12 +44,13 @@ class Findings:
     samples: Columns
     """By posterior sample: free parameters, rates, `vt`, `log_likelihood` and `variance`."""
     terms: Terms
-    """For all posterior samples, or in a long catalog for the leading ones."""
+    """The likelihood's parts at all posterior samples, or in a long catalog at the leading ones."""
     p_astro: dict[str, FloatArray]
     """By column of p_astro.csv, a value for each event."""
     events: dict[str, dict[str, Any]]
     """By event, a row of figures. Those that are withheld or undefined are absent."""
     event_samples: dict[str, dict[str, Columns]]
+    """By event and kind of posterior, the draws that `events.event_posteriors` gives."""
     spectra: dict[str, Spectrum]
     """By quantity, curves for the first `FEW` posterior samples, or for redshift, for all."""
     checks: dict[str, Check]
@@ -112,7 +113,7 @@ def find(
 def _samples(
     likelihood: Likelihood, posterior: Posterior, live_time: float | None, rng: np.random.Generator
 ) -> tuple[Columns, Terms]:
-    """The columns of all posterior samples, and the terms of as many leading ones as are kept."""
+    """The columns of all posterior samples, and the likelihood's terms at the leading ones."""
     values, step = posterior.values, max(MOST_TERMS // len(likelihood.sets), FEW)
     parts = []
     for first in reversed(range(0, len(values), step)):
@@ -128,7 +129,7 @@ def _samples(
 def _weights_and_errors(
     likelihood: Likelihood, values: FloatArray, terms: Terms
 ) -> tuple[list[FloatArray], dict[str, Any]]:
-    """Every sample's mean weight over these populations, and the Monte Carlo error."""
+    """Every sample's mean weight over the populations in `values`, and the Monte Carlo error."""
     means = mean_weights(likelihood, values, terms.powers)
     return means, error_statistics(likelihood, values, terms, means)
 

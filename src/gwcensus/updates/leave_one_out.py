@@ -24,18 +24,20 @@ class LeftOut:
     """Weighted samples of the hyper-posterior that the other events give."""
 
     values: FloatArray
+    """Rows of free parameters: the main posterior's, or a refit's."""
     weights: FloatArray
     score: float
-    """The mean of f_j: how much better than Λ0 the other events predict this one."""
+    """The mean of the event's factor f_j: how much better than Λ0 the others predict it."""
     pareto_k: float
     unreached: float
     """The estimated share of this posterior that the event itself rules out."""
     refitted: bool = False
     improper: bool = False
+    """Whether the other events have no posterior, since the integral over the rate diverges."""
 
     @property
     def doubt(self) -> float:
-        """How far the weights are beyond the worse of their two limits, as a multiple of it."""
+        """The larger of `unreached` and `pareto_k`, each as a multiple of its limit."""
         return max(self.unreached / MAX_UNREACHED, self.pareto_k / MAX_PARETO_K)
 
     @property
@@ -64,10 +66,11 @@ class Refits(NamedTuple):
     """Real fits without one event: those that are made already, and the means to make more."""
 
     made: dict[str, FloatArray]
-    """By event, the posterior samples."""
+    """By event, the posterior samples of a fit without it."""
     most: int = 0
-    """How many more may be made."""
+    """How many more fits may be made."""
     make: Callable[[str], FloatArray] | None = None
+    """A function that fits without the named event, and returns the posterior samples."""
 
 
 def leave_each_out(
@@ -75,8 +78,8 @@ def leave_each_out(
 ) -> dict[str, LeftOut]:
     """By event, the posterior weighted by 1/f_j, or a real refit where that cannot be trusted.
 
-    `hidden` is what `edges.unreached` gives. If there are more such events than refits may be made,
-    those with the least trustworthy weights go first.
+    `hidden` is each event's share of that posterior which weights cannot reach (`edges.unreached`).
+    If more events need a refit than may have one, the most doubtful go first.
     """
     results, p_astro = {}, likelihood.p_astro
     for j, name in enumerate(likelihood.events):

@@ -23,9 +23,10 @@ Weights = Callable[[Samples], FloatArray]
 def mean_weights(
     likelihood: Likelihood, values: FloatArray, powers: FloatArray
 ) -> list[FloatArray]:
-    """For each integral, the mean over populations of power·w/Σw.
+    """For each integral, every sample's power·w/Σw, averaged over the populations in `values`.
 
-    For an event, that is also its population-informed posterior if it is real (Eq. 45).
+    `powers` is `Terms.powers`. For an event, the result is also its population-informed posterior
+    if it is real (Eq. 45).
     """
     return likelihood.sums.mean_shares(values, powers)
 
@@ -79,7 +80,7 @@ def error_statistics(
 
 
 def _evidence_error(likelihood: Likelihood, terms: Terms, means: Sequence[FloatArray]) -> float:
-    """The error of ln L averaged over the posterior, that of the references' integrals included.
+    """The Monte Carlo error of ln evidence, that of the references' integrals included.
 
     With one reference, it is the root of mean C_nm, with c(Λ,Λ') - c(Λ,Λ0) - c(Λ0,Λ') + c(Λ0,Λ0) in
     place of c. The integrals of a search's reference enter both ln L and its zero, so with the
@@ -118,7 +119,10 @@ def _weights(population: Fixed, samples: Samples) -> FloatArray:
 
 
 def _cure(names: list[str], shares: FloatArray, target: float, likelihood: Likelihood) -> str:
-    """Which integrals to enlarge, and by how much, for shares ∝ 1/n to sum to the target."""
+    """Advice on which integrals to enlarge, and by how much, for `shares` to sum to `target`.
+
+    Each integral's share of the error is taken to fall as 1/n with its number of samples.
+    """
     order = np.argsort(-shares)
     remainder = shares.sum() - np.cumsum(shares[order])
     count = int(np.argmax(remainder <= 0.7 * target)) + 1

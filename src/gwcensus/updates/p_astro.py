@@ -18,8 +18,8 @@ def p_astro_table(
 ) -> dict[str, FloatArray]:  # fmt: skip
     """The updated p_astro and its 90% interval, and its value under other assumptions.
 
-    Those are each preset as the reference of every search, the fixed counts of Eq. 40, and Eq. 42
-    as printed. `volumes` is ∫ρ(Λ) for each population, in Gpc³.
+    The other assumptions are the fixed counts of Eq. 40, Eq. 42 as printed, and each preset as the
+    reference of every search. `volumes` is ∫ρ(Λ) for each population, in Gpc³.
     """
 
     def mean_under(moved: Terms) -> FloatArray:

@@ -18,7 +18,8 @@ class Check(NamedTuple):
     observed: FloatArray
     """[population, position]: the cumulative distribution of one draw from each real event."""
     predicted: FloatArray
-    """The cumulative distribution of as many detections, drawn from the found injections."""
+    """The cumulative distribution of as many detections as are real, drawn from the found
+    injections."""
     p_value: float
     """How often a predicted catalog strays further from the model than the observed one does."""
 
@@ -49,7 +50,10 @@ def predictive_checks(
 
 
 def _compare(catalogs: list[list[FloatArray]]) -> Check:
-    """Check one quantity. A catalog is its observed, predicted and many more predicted values."""
+    """Check one quantity, given three arrays of it for each population.
+
+    They hold the observed values, as many predicted ones, and many more that stand for the model.
+    """
     pooled = np.concatenate([part for catalog in catalogs for part in catalog[:2]])
     positions = np.linspace(np.quantile(pooled, 0.001), np.quantile(pooled, 0.999), 100)
     observed, predicted, model = np.array([

@@ -12,7 +12,7 @@ DERIVED = ("rate", "noise_count", "glitch_rate", "rate_eq41", "vt", "log_likelih
 def draw_rates(
     terms: Terms, live_time: float | None, rng: np.random.Generator
 ) -> dict[str, FloatArray]:
-    """One draw for each population, given a draw of which K of its N events are real.
+    """Rates for each population, given one random draw of which K of the N events are real.
 
     rate         Gamma(K + a)/VT, in Gpc⁻³ yr⁻¹ at z = 0
     noise_count  Gamma(N - K + 1/2), the expected number of noise triggers, if any may be noise

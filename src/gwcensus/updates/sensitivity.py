@@ -38,7 +38,7 @@ class Variation(NamedTuple):
 
 
 def other_references(likelihood: Likelihood, terms: Terms) -> Iterator[tuple[str, Terms]]:
-    """The terms with each preset as every search's reference, if it could have been that."""
+    """Yield the terms with each preset as every search's reference, if it covers the events."""
     for name in PRESETS:
         reference = likelihood.integrals(fixed_population(name))[:, 0]  # type: ignore[arg-type]
         with suppress(InputError):
@@ -48,7 +48,7 @@ def other_references(likelihood: Likelihood, terms: Terms) -> Iterator[tuple[str
 def other_thresholds(
     likelihood: Likelihood, values: FloatArray, terms: Terms, injections: Samples, threshold: float
 ) -> Iterator[tuple[float, Terms]]:
-    """The terms at nearby thresholds, as far down as the simulated injections go."""
+    """Yield the terms at nearby SNR thresholds, as far down as the simulated injections go."""
     levels = [threshold + step for step in THRESHOLD_STEPS]
     levels = [level for level in levels if level >= injections.info["min_snr"]]
     found = [injections.columns["snr"] > level for level in levels]
@@ -63,7 +63,7 @@ def other_thresholds(
 def tighter_thresholds(
     likelihood: Likelihood, values: FloatArray, terms: Terms, cuts: Sequence[Cut]
 ) -> Iterator[tuple[str, Variation]]:
-    """The terms under each cut that leaves an analysis, with events and injections cut alike."""
+    """Yield the terms under each cut that leaves some events, with the injections cut alike."""
     found = [cut.injections for cut in cuts]
     volumes = _volumes(likelihood.prior, values, likelihood.selection, found)
     for cut, vt in zip(cuts, volumes, strict=True):

@@ -68,7 +68,7 @@ def _square(count: int) -> tuple[FloatArray, FloatArray]:
 
 
 def _cell(width: Value, **columns: Value) -> Samples:
-    """Evenly spread points at z = 0 that integrate over a region of this (local) width."""
+    """Points at z = 0 whose weights integrate over one cell. `width` is the Jacobian at each."""
     *arrays, weight = np.broadcast_arrays(*columns.values(), 0.0, width)
     named = dict(zip([*columns, "redshift"], arrays, strict=True))
     return Samples(named, weight / len(weight), len(weight))
