@@ -29,7 +29,7 @@ class InputError(Exception):
 
 @contextmanager
 def collecting(problems: list[str], subject: str = "") -> Iterator[None]:
-    """Add the block's problems to a list, each after the subject, and carry on."""
+    """Catch an `InputError` in the block, and add its problems to a list, after `subject`."""
     try:
         yield
     except InputError as error:
@@ -37,7 +37,7 @@ def collecting(problems: list[str], subject: str = "") -> Iterator[None]:
 
 
 def suggest(word: str, known: Iterable[str]) -> str:
-    """A sentence offering the nearest known word, or else all of them."""
+    """A sentence that offers the known word nearest to a wrong one, or else all known words."""
     known = list(known)
     if nearest := get_close_matches(word, known, n=1):
         return f"Did you mean '{nearest[0]}'?"

@@ -58,6 +58,7 @@ class _Cache(NullCache):
         return cache_folder() / "compiled" / f"{self._name}-{digest.hexdigest()[:32]}"
 
     def load_overload(self, signature: Any, context: Any) -> Any:
+        """A function's compiled code from the cache, or None if it is missing or damaged."""
         context.refresh()
         with suppress(OSError):
             content = self._path(signature, context.codegen()).read_bytes()
@@ -66,6 +67,7 @@ class _Cache(NullCache):
         return None
 
     def save_overload(self, signature: Any, result: Any) -> None:
+        """Write a function's compiled code to the cache, if another process could use it."""
         if result.library.has_dynamic_globals:  # It holds addresses of this process.
             return
         content = serialize.dumps(result._reduce())

@@ -57,6 +57,7 @@ def shown(text: str) -> str:
 
 
 def _name(text: str) -> str:
+    """An event's name, if it can serve as the name of a file."""
     if text[0] in ".-" or re.search(r"[/\\{}]", text) or not text.isprintable():
         raise ValueError(
             "it names files, so it must not start with . or -, "
@@ -114,6 +115,7 @@ def _size(text: str) -> int:
 
 
 def _gps(text: str) -> float:
+    """The GPS time in a cell, in seconds, unless a spreadsheet has rounded it."""
     value = parse_number(_ungrouped(text), "1126259462.4")
     if int(value.as_tuple().exponent) > 0:
         raise ValueError("it has been rounded, as spreadsheets do. Give it to the second.")
@@ -123,6 +125,7 @@ def _gps(text: str) -> float:
 
 
 def _source(text: str) -> str:
+    """The path or the http(s) address in a cell, which must name one file."""
     event = Event("", source=text)
     if not text.isprintable() or not Path(text).name:
         raise ValueError("it must name one file, in printable characters.")
@@ -132,6 +135,8 @@ def _source(text: str) -> str:
 
 
 def _digest(length: int) -> Callable[[str], str]:
+    """A function that reads a cell with a checksum of `length` hexadecimal digits."""
+
     def parse(text: str) -> str:
         digits = re.sub(r"^(md5|sha256):", "", text.lower())  # as Zenodo shows them
         if not re.fullmatch(f"[0-9a-f]{{{length}}}", digits):

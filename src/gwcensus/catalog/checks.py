@@ -24,7 +24,7 @@ BOUNDS = {
 }
 """The closed range of each column that has one. Every other column must be positive."""
 ONLY_COMPARED = ("chi_eff", "chi_p")
-"""These serve only to check the spins, so a value that is missing from them does no harm."""
+"""Columns that serve only to check the spins, so that a value missing from them does no harm."""
 
 
 def checked(stored: Columns) -> Columns:

@@ -55,7 +55,7 @@ def is_forced(cell: str) -> bool:
 
 @dataclass(frozen=True)
 class Event:
-    """One row of the table. A blank cell is None."""
+    """One row of the event table. A blank cell is None."""
 
     name: str
     catalog: str = ""
@@ -92,13 +92,13 @@ class Event:
 
     @property
     def lowest_far(self) -> float | None:
-        """The lowest false-alarm rate that any search gives it, per year."""
+        """The lowest false-alarm rate that any search gives the event, per year."""
         rates = (self.far, *(each.far for each in self.searches))
         return min((rate for rate in rates if rate is not None), default=None)
 
     @property
     def highest_p_astro(self) -> float | None:
-        """The highest p_astro that any search gives it."""
+        """The highest p_astro that any search gives the event."""
         values = (self.p_astro, *(each.p_astro for each in self.searches))
         return max((value for value in values if value is not None), default=None)
 
@@ -114,7 +114,7 @@ class Event:
 
     @property
     def published(self) -> dict[str, Any]:
-        """The cells that a result repeats."""
+        """The cells of the row that a result records."""
         return {
             "catalog": self.catalog,
             "p_astro": self.p_astro,
@@ -123,7 +123,7 @@ class Event:
 
     @property
     def is_remote(self) -> bool:
-        """Whether its source is a URL."""
+        """Whether the event's source is a URL."""
         return self.source.lower().startswith(("http://", "https://"))
 
     @property
@@ -140,7 +140,7 @@ class Event:
         return table.parent / (source.expanduser() if source.parts[0] == "~" else source)
 
     def is_present(self, table: Path) -> bool:
-        """Whether it has a local source, and that file exists."""
+        """Whether the event's source is a local file that exists."""
         try:
             return bool(self.source) and not self.is_remote and self.local_path(table).is_file()
         except OSError:  # a name too long for the file system, or a folder that may not be read

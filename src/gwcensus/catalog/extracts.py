@@ -32,7 +32,7 @@ class Remote:
     """Where a project keeps the extract, so that it does not depend on the cache."""
 
     def prepare(self, cosmology: Cosmology, seed: int) -> Samples:
-        """What `reweight.prepare` makes of the event's file."""
+        """The event's weighted samples, as `reweight.prepare` makes them of its file."""
         event, extract = self.event, self._saved() or self._extract()
         if self.own_copy:
             extract.save(self.own_copy)

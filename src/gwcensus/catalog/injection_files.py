@@ -1,4 +1,4 @@
-"""Injection files that are named by an address, and so come by the same way as events' files."""
+"""Injection files that are named by a URL, and are fetched and cached as events' files are."""
 
 from pathlib import Path
 
@@ -13,7 +13,10 @@ def _download(url: str, md5: str | None = None) -> Event:
 
 
 def fetch_injections(url: str, md5: str | None, mirror: Path | None) -> Path:
-    """The verified file. It stays whole in the cache, since another threshold needs other rows."""
+    """The path of an injection file, verified and downloaded if need be.
+
+    It stays whole in the cache, since another threshold needs other rows.
+    """
     try:
         return fetch(_download(url, md5), mirror)
     except InputError as error:
@@ -22,13 +25,13 @@ def fetch_injections(url: str, md5: str | None, mirror: Path | None) -> Path:
 
 
 def is_at_hand(url: str, mirror: Path | None) -> bool:
-    """Whether the file is in the mirror folder or in the cache."""
+    """Whether an injection file is in the mirror folder or in the cache."""
     file = _download(url)
     return cached_path(file).is_file() or bool(mirror and (mirror / file.file_name).is_file())
 
 
 def with_local_files(selection: Selection, mirror: Path | None) -> Selection:
-    """The selection with a `file` for each of its addresses."""
+    """A copy of the selection in which a local `file` stands for each `url`."""
     sets = [
         each.model_copy(update={"file": fetch_injections(each.url, each.md5, mirror)})
         if each.url

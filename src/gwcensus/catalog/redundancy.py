@@ -39,6 +39,7 @@ def _check_distance(stored: Columns, planck15: Cosmology) -> None:
 
 
 def _check_masses(stored: Columns, theta: Columns, cosmology: Cosmology) -> None:
+    """Refuse stored masses or mass ratios, in either frame, that contradict θ."""
     first, q = theta["mass_1"] * (1 + theta["redshift"]), theta["mass_ratio"]
     masses = {"mass_1": first, "mass_2": first * q, "total_mass": first * (1 + q)}
     masses["chirp_mass"] = chirp_mass(first, q)
@@ -61,6 +62,7 @@ def _check_masses(stored: Columns, theta: Columns, cosmology: Cosmology) -> None
 
 
 def _check_spins(stored: Columns, q: FloatArray) -> None:
+    """Refuse stored spin components, tilts or chi_eff that contradict the other spin columns."""
     along, aligned = {}, 0
     for body in (1, 2):
         spin, others = read_spin(stored, body), f"other columns of spin {body}"

@@ -20,6 +20,7 @@ for module in (project, catalogs, files, results, archives, mocks):
 
 
 def main() -> None:
+    """Run the command line. An `InputError` ends it with a message and no traceback."""
     try:
         app()
     except InputError as error:

@@ -170,11 +170,11 @@ class AnalysisSettings(Settings):
 
     @property
     def selections(self) -> list[str]:
-        """The names of its selections."""
+        """The names of the analysis's selections."""
         return [self.selection] if isinstance(self.selection, str) else self.selection
 
     @property
     def thresholds(self) -> dict[str, float]:
-        """Those of `far_threshold` and `p_astro_threshold` that are set."""
+        """By name, whichever of `far_threshold` and `p_astro_threshold` are set."""
         given = {"far_threshold": self.far_threshold, "p_astro_threshold": self.p_astro_threshold}
         return {name: value for name, value in given.items() if value is not None}

@@ -69,6 +69,7 @@ PriorSetting = Annotated[
 
 
 def _match_keys(priors: dict[str, Any]) -> dict[str, Any]:
+    """Refuse a key of `priors` that names more or fewer parameters than its distribution has."""
     for key, prior in priors.items():
         shares = getattr(prior, "dirichlet", None)
         if len(key.split(",")) != (len(shares) - 1 if shares else 1):

@@ -28,7 +28,7 @@ optionally `sha256` or `md5`, `label`, `gps`, `mass_prior`, `distance_prior`, `s
 
 
 def schema() -> str:
-    """For editors. It describes the long forms, not shorthands such as `injections: FILE`."""
+    """The JSON Schema for editors. It has no shorthands such as `injections: FILE`."""
     return json.dumps(Config.model_json_schema(), indent=1, ensure_ascii=False) + "\n"
 
 
@@ -40,6 +40,7 @@ def _default(field: FieldInfo) -> str:
 
 
 def page() -> str:
+    """The Markdown of config/README.md, with a table for each block of settings."""
     found: list[type[BaseModel]] = [Config]
     lines = [INTRODUCTION]
     for block in found:

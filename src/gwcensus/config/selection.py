@@ -195,7 +195,7 @@ class InjectionSet(Settings):
         return Path(self.file or self.url or "").name
 
     def cut(self, thresholds: Mapping[str, float]) -> Self:
-        """The same file under an analysis's thresholds, which may not be looser than its own."""
+        """This set with an analysis's thresholds, which may not be looser than its own."""
         for name, value in thresholds.items():
             own = getattr(self, name)
             if own is not None and (value > own if name == "far_threshold" else value < own):

@@ -64,6 +64,7 @@ class _Builder:
         self.count = 0
 
     def value(self, node: Node) -> Any:
+        """The Python value of any node."""
         self.count += 1
         if self.count > MAX_VALUES:
             raise _fault(node, f"its aliases unfold into more than {MAX_VALUES:,} values")
@@ -82,6 +83,7 @@ class _Builder:
         raise _fault(node, f"the tag {tag} has no meaning here")
 
     def mapping(self, node: MappingNode) -> dict[str, Any]:
+        """The dictionary of a mapping node, whose own keys override those merged in by `<<`."""
         merged: dict[str, Any] = {}
         own: dict[str, Any] = {}
         for key, child in node.value:

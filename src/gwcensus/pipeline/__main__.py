@@ -14,6 +14,7 @@ from gwcensus.pipeline.job import ERROR, Job
 
 
 def main() -> None:
+    """Run the step that a stamp names, and leave the job's receipt if it succeeds."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("stamp", type=Path)
     parser.add_argument("--threads", type=int, default=1)

@@ -24,7 +24,7 @@ preparing a hundred events. Downloads gain more from running side by side."""
 
 
 def divide(events: list[Event], downloaded: bool) -> dict[str, list[Event]]:
-    """The batches by name. Catalogs are apart, so an analysis waits for none that it leaves out."""
+    """The events in batches, by name. Catalogs are apart, so an analysis awaits only its own."""
     catalogs: dict[str, list[Event]] = defaultdict(list)
     for event in sorted(events, key=lambda event: event.name):
         catalogs[layout.slug(event.catalog.casefold() or "events")].append(event)

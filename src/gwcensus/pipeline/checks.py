@@ -14,7 +14,7 @@ RESERVED = ("figures", "calibration")
 
 
 def find_problems(config: Config, events: list[Event] | None) -> list[str]:
-    """Everything that is wrong. `events` is None if the table could not be read."""
+    """A message for each fault in a configuration. `events` is None if they could not be read."""
     problems: list[str] = []
     if config.mirror and not config.mirror.is_dir():
         problems.append(f"mirror: there is no folder {config.mirror}; check the path.")

@@ -21,6 +21,7 @@ class Checksums:
         self._used: dict[str, str] = {}
 
     def of(self, path: Path) -> str:
+        """A file's checksum. The file is read only if it has changed since it last was."""
         # The change time moves with the content, even where the modification time is set back.
         stat = path.stat()
         state = f"{stat.st_ino}:{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}"

@@ -8,7 +8,7 @@ SERIAL = 0.07
 
 
 def ranks_each(costs: Collection[float], cores: int) -> int:
-    """The ranks per fit that finish all of them soonest, if the largest start first."""
+    """The number of ranks per fit with which all fits end soonest, if the largest start first."""
 
     def duration(ranks: int) -> float:
         loads = [0.0] * (cores // ranks)

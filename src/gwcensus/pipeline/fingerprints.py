@@ -38,10 +38,11 @@ class Fingerprints:
         self._known: dict[str, dict[str, float]] = {}
 
     def of(self, settings: Any) -> list[float]:
-        """One for each of `all_own_models(settings)`, in settings that name files by path."""
+        """A fingerprint for each of `all_own_models(settings)`, whose files are named by path."""
         return [value for block in own_populations(settings) for value in self._of_block(block)]
 
     def _of_block(self, block: dict[str, Any]) -> list[float]:
+        """The fingerprints of the user's models in one block of the settings."""
         priors = block["priors"] if "priors" in block else block["parameters"]
         orderings = block.get("constraints", ())
         if (key := json.dumps([block["population"], priors, orderings])) not in self._known:

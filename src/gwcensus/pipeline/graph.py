@@ -30,7 +30,8 @@ class Plan:
     project: dict[str, Any] = field(default_factory=dict)
     """What an archive records: the `config` after any overrides, and the `events` in use."""
     stamps: dict[Key, Stamp] = field(default_factory=dict)
-    """Each comes after those that it needs. They have files of their own, which `load` skips."""
+    """Every job's stamp, after those of the jobs that it needs. They have files of their own, which
+    `load` skips."""
 
     @classmethod
     def load(cls, folder: Path) -> Self:
@@ -51,7 +52,7 @@ class Plan:
         return stamp
 
     def needed_by(self, kind: str, name: str) -> set[Key]:
-        """The jobs whose outputs this one reads."""
+        """The jobs whose outputs the given job reads."""
         return {(k, n) for k, names in self.needs[kind][name].items() for n in names}
 
     def with_later(self, jobs: set[Key]) -> set[Key]:

@@ -27,6 +27,8 @@ DAMAGED = "is damaged, or was edited after it was made"
 
 @dataclass(frozen=True)
 class Stamp:
+    """The whole description of a job. The job runs again whenever its digest changes."""
+
     kind: str
     name: str
     settings: dict[str, Any]
@@ -117,7 +119,7 @@ class Job:
         return not self.fault(checksums(self.folder).of)
 
     def finish(self, machine: str = "") -> None:
-        """Leave the receipt."""
+        """Write the receipt, which marks the job as done and holds the checksums of its files."""
         outputs = (self.folder / path for path in self.stamp.outputs)
         made = {path for top in outputs for path in (top, *top.rglob("[!.]*")) if not path.is_dir()}
         files = {path.relative_to(self.folder).as_posix(): checksum(path) for path in sorted(made)}
@@ -149,7 +151,7 @@ class Job:
         return path
 
     def located(self, settings: Any) -> Any:
-        """Settings with paths for the user's files. Its models must compute what they did then."""
+        """Settings with paths for the user's files, whose models must compute as when planned."""
         located = with_files(settings, lambda entry: str(self.locate(entry)))
         if all_own_models(settings):
             # This imports scipy, which most jobs do without.

@@ -258,6 +258,7 @@ class Planner:
     def _add_fit(
         self, name: str, analysis: AnalysisSettings, events: list[Event], without: str | None = None
     ) -> Stamp:
+        """Plan the sampling of an analysis's posterior, or of its refit `without` one event."""
         settings = self.dump(self.config, "seed", "max_redshift") | {
             "analysis": self.dump(analysis, exclude=NOT_RECORDED),
             "events": {event.name: self._digests[event.name] for event in events},
@@ -277,7 +278,10 @@ class Planner:
     def _searches(
         self, analysis: AnalysisSettings, events: list[Event], affected: list[Event]
     ) -> dict[str, Any]:
-        """Each event's search, and the settings of just the searches that have `affected` ones."""
+        """The settings `origins` and `searches` of a stamp.
+
+        Only the searches of the `affected` events are listed, so that no other reruns the job.
+        """
         searches = self.config.searches
         found_by = origins(analysis, events, searches) if affected else {}
         names = {found_by[event.name][0] for event in affected if found_by} - {""}
@@ -297,6 +301,7 @@ class Planner:
         }
 
     def finish(self) -> Plan:
+        """The plan, with the `surroundings` that jobs need although no result depends on them."""
         self.plan.surroundings = {
             "files": self._places,
             "mirrors": self._mirrors,

@@ -33,7 +33,7 @@ class Fixed:
         return self.density(columns)
 
     def evolution(self, redshift: FloatArray) -> FloatArray:
-        """R(z)/R(0)."""
+        """The merger rate at these redshifts over that of today, R(z)/R(0)."""
         if self.prior:
             return self.prior.population.evolution(redshift, self.prior.fixed)
         return np.ones_like(redshift)

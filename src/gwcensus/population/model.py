@@ -27,7 +27,7 @@ Function = Callable[..., Value]
 
 
 def _named(function: Function) -> dict[str, inspect.Parameter]:
-    """The arguments that are left to fill: not bound by `partial`, nor holding other defaults."""
+    """A callable's arguments left to fill: not bound by `partial`, nor with non-number defaults."""
     bound = function.keywords if isinstance(function, partial) else {}
     return {
         name: each
@@ -110,18 +110,18 @@ class Model:
 
     @property
     def defaults(self) -> dict[str, float]:
-        """The numbers in its signature. They fix any hyper-parameter that no prior names."""
+        """The numbers in the model's signature, which fix any parameter that no prior names."""
         named = _named(self.function)
         return {n: float(named[n].default) for n in self.parameters if _is_number(named[n].default)}
 
     @cached_property
     def coordinates(self) -> tuple[str, ...]:
-        """The properties of sources that it takes."""
+        """The properties of sources that the model takes, such as `mass_1`."""
         return tuple(name for name in arguments(self.function) if name in SOURCE_ARGUMENTS)
 
     @property
     def is_built_in(self) -> bool:
-        """Whether it is one of this package's, and so needs no checking."""
+        """Whether the model is one of this package's, and so needs no checking."""
         home = getattr(self.function, "__globals__", {})  # `functools.wraps` copies `__module__`
         return bool(home.get("__name__", "").startswith("gwcensus."))
 
@@ -135,12 +135,12 @@ class Model:
 
     @property
     def is_of_chi_eff(self) -> bool:
-        """Whether it is a density in chi_eff, not in component spins."""
+        """Whether the model is a density in chi_eff, not in component spins."""
         return "chi_eff" in self.coordinates and set(self.coordinates).isdisjoint(SPINS)
 
     @cached_property
     def parameters(self) -> tuple[str, ...]:
-        """The hyper-parameters that it takes."""
+        """The hyper-parameters that the model takes."""
         return tuple(name for name in arguments(self.function) if name not in SOURCE_ARGUMENTS)
 
 

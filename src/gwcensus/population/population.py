@@ -131,11 +131,11 @@ class Population:
         return allowed
 
     def evolution(self, redshift: Value, point: Point) -> Value:
-        """R(z)/R(0)."""
+        """The merger rate at these redshifts over that of today, R(z)/R(0)."""
         return factor(self.redshift, {"redshift": redshift}, point) * np.ones_like(redshift)
 
     def spin_density(self, columns: Columns, point: Point) -> Value:
-        """p(a1, a2, cos t1, cos t2), given the rest."""
+        """The density p(a1, a2, cos t1, cos t2) of each source, given its masses and redshift."""
         density = factor(self.spin, columns, point)
         if self.spin.is_of_chi_eff:
             induced = spin.isotropic_chi_eff(columns["chi_eff"], columns["mass_ratio"])

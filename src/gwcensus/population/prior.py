@@ -184,7 +184,7 @@ class Prior:
         return values[:, :-1].copy()
 
     def invert(self, values: FloatArray) -> FloatArray:
-        """The inverse of `transform`."""
+        """Rows of the unit cube from rows of free parameters: the inverse of `transform`."""
         low, high = self._limits(values)
         shares = ((values - low) / (high - low)).T
         return np.column_stack(
@@ -221,7 +221,7 @@ class Prior:
         return corners.min(axis=0), corners.max(axis=0)
 
     def evolutions(self, redshifts: FloatArray, values: FloatArray) -> FloatArray:
-        """R(z)/R(0), for each row of free parameters."""
+        """R(z)/R(0) at these redshifts, for each row of free parameters."""
         if self.population.redshift.is_built_in:  # a user's model may not broadcast
             curves = self.population.evolution(redshifts, self.point(values.T[..., None]))
             return np.broadcast_to(curves, (len(values), len(redshifts)))
@@ -258,7 +258,7 @@ class Prior:
 def _in_order(
     axes: dict[str, Axis], needs: dict[str, list[str]], population: Population
 ) -> dict[str, Axis]:
-    """The axes in the models' order, whatever the configuration's, with bounds' names first."""
+    """The axes in the models' order, but each after the parameters that its bounds name."""
     try:
         graphlib.TopologicalSorter(needs).prepare()
     except graphlib.CycleError as error:

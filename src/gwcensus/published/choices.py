@@ -42,7 +42,7 @@ class Choices:
         return {key: value for key, value in vars(self).items() if value is not None}
 
     def over(self, other: Self) -> Self:
-        """These choices, and those of `other` wherever these have none."""
+        """A copy of `other` in which every choice that is made here takes precedence."""
         return replace(other, **self._given())
 
     def __str__(self) -> str:

@@ -123,7 +123,7 @@ class Import:
         return [self._asked(self._services.detailed, v) if v in wanted else v for v in versions]
 
     def _asked(self, question: Callable[[T], T], known: T) -> T:
-        """What a service adds to what is known. A saved file can be imported without that."""
+        """`known`, completed by a service; or unchanged, if that is down and not essential."""
         if self._offline:
             return known
         try:

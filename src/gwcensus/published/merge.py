@@ -196,7 +196,7 @@ def _update(row: Line, new: Line, digests: tuple[str, ...], changes: Changes) ->
 
 
 def _note(before: Line, after: Line, changes: Changes) -> None:
-    """Note how a row has changed."""
+    """Record in `changes` that a row was added, or which of its cells have changed."""
     columns = [c for c in after.cells if c != "imported" and _differs(before, after, c)]
     if after.active and not before.active:
         changes.added.append(after["name"])

@@ -76,6 +76,7 @@ def from_gwosc(document: Any) -> list[Entry]:
 
 
 def _from_json(document: Any, file_name: str) -> list[Entry]:
+    """The events of a JSON file: GWOSC's, or a search's with a record for each event's name."""
     events = list(document.values()) if isinstance(document, dict) else []
     if not events or not all(isinstance(each, dict) and "tgps" in each for each in events):
         return from_gwosc(document)
@@ -85,6 +86,7 @@ def _from_json(document: Any, file_name: str) -> list[Entry]:
 
 
 def _from_table(text: str, file_name: str) -> list[Entry]:
+    """The events of a text table: a CSV export of GWOSC's, or a search's list of candidates."""
     rows = read_rows(_with_one_delimiter(text.splitlines(keepends=True)), KNOWN)
     _, header = next(rows, (0, []))
     columns = {*map(squash, header)}

@@ -80,7 +80,7 @@ class Services:
         return SampleFile(f"{address}/files/{quote(name)}/content", None, md5, size)
 
     def _same(self, entry: Entry, path: str) -> Entry:
-        """The same version of the same event, as a page of GWOSC has it."""
+        """An entry as one of GWOSC's pages has it, found by its time and its version."""
         for other in self._events(path):
             if other.version == entry.version and abs(other.gps - entry.gps) < SAME_EVENT_SECONDS:
                 return other
@@ -94,7 +94,7 @@ class Services:
             raise InputError(*(f"{self.gwosc}{path}: {each}" for each in error.problems)) from None
 
     def _json(self, address: str) -> Any:
-        """A reply. The gwosc package repeats a request that is throttled, obeying Retry-After."""
+        """The JSON at an address. The gwosc package repeats a throttled request, by Retry-After."""
         try:
             return v2.fetch_json(address, session=self._session)
         except requests.HTTPError as error:

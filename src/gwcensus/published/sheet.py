@@ -22,7 +22,7 @@ class Line:
 
     cells: dict[str, str]
     active: bool = True
-    """False if it starts with #, so that no analysis sees it."""
+    """False if the line starts with #, so that no analysis sees it."""
 
     def __getitem__(self, column: str) -> str:
         return self.cells.get(column, "")
@@ -61,6 +61,7 @@ class Sheet:
         return sheet
 
     def _read(self, lines: list[str]) -> None:
+        """Take the titles, header, rows and comments from the lines of an event table."""
         rows = dict(read_rows(lines, COLUMNS, DELIMITERS))
         header = rows.pop(min(rows)) if rows else []
         header += [""] * (max(map(len, rows.values()), default=0) - len(header))

@@ -18,7 +18,7 @@ MOST_EVENTS = 12
 NOTABLE = 0.02
 """An event is listed if its p_astro moves by this much."""
 HANGS = 0.1
-"""A p_astro hangs on the reference if the two broad ones give values this far apart."""
+"""The least gap between an event's p_astro under the two broad references that is pointed out."""
 
 
 def print_results(project: Path, analyses: Sequence[str]) -> None:
@@ -108,14 +108,14 @@ def _by_eq40(summary: Summary, event: str) -> str:
 
 
 def _gap(row: Row) -> float:
-    """How far apart an event's p_astro are under the two broad references, if it hangs on them."""
+    """The gap between an event's p_astro under `flat` and `log_flat`, or 0 if below `HANGS`."""
     flat, log_flat = row.get("p_astro_flat"), row.get("p_astro_log_flat")
     gap = 0.0 if flat is None or log_flat is None else float(abs(flat - log_flat))
     return gap if gap >= HANGS else 0.0
 
 
 def _by_reference(summary: Summary, event: str) -> str:
-    """An event's p_astro under both broad references, if it hangs on the choice."""
+    """An event's p_astro under `flat` and `log_flat` as text, if they differ by `HANGS` or more."""
     row = summary["p_astro"].get(event, {})
     return f"{row['p_astro_flat']:.2f} / {row['p_astro_log_flat']:.2f}" if _gap(row) else ""
 

@@ -29,6 +29,7 @@ def to_latex(table: Table, notice: str) -> str:
 
 
 def _floats(table: Table, notice: str) -> Iterator[str]:
+    """Yield the lines of LaTeX for a table, as one float for each page's rows and columns."""
     for left in range(1, len(table.header), COLUMNS_PER_PAGE):
         for top in range(0, len(table.rows), ROWS_PER_PAGE):
             header, *rows = (

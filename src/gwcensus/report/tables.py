@@ -78,6 +78,7 @@ def tables(results: Sequence[ResultData]) -> list[Table]:
 
 
 def _events(results: Sequence[ResultData]) -> Table:
+    """The table of each event's published p_astro, source-frame masses, spin and redshift."""
     quantities, featured = ("mass_1", "mass_2", "chi_eff", "redshift"), contrasts.featured(results)
     sources = list(dict.fromkeys(each.name for each in featured.values()))
     rows: list[list[Cell]] = []
@@ -107,6 +108,7 @@ def _events(results: Sequence[ResultData]) -> Table:
 
 
 def _p_astro(results: Sequence[ResultData]) -> Table:
+    """The table of each marginal event's p_astro: as published, and as each analysis updates it."""
     weighing = [each for each in results if each.marginal]
     columns = []
     for each in weighing:
@@ -179,6 +181,7 @@ def parameters(results: Sequence[ResultData]) -> Table:
 
 
 def _comparisons(results: Sequence[ResultData]) -> Table:
+    """The table of Bayes factors and leave-one-out scores between analyses of the same data."""
     return Table(
         "comparisons",
         "Models of the same data: the logarithms of the Bayes factor and of the ratio of "
@@ -199,6 +202,7 @@ def _comparisons(results: Sequence[ResultData]) -> Table:
 
 
 def _sensitivity(results: Sequence[ResultData]) -> Table:
+    """The table of what another reference population or threshold would change."""
     rows: list[list[Cell]] = []
     for result in results:
         for variation, group in groupby(result.summary["sensitivity"], itemgetter("variation")):

@@ -9,7 +9,7 @@ HEADER = ("Effective samples", "Monte Carlo error", "Worst predictive check", "E
 
 
 class Verdict(NamedTuple):
-    """One cell of the table."""
+    """One cell of the table of checks: its text, and whether the check passed."""
 
     text: str
     good: bool | None
@@ -34,6 +34,7 @@ def _monte_carlo(summary: Summary) -> Verdict:
 
 
 def _predictive(summary: Summary) -> Verdict:
+    """The verdict on the predictive checks: those that failed, or else the lowest p-value."""
     if failed := failed_checks(summary["predictive_p_values"]):
         return Verdict(f"fails for {failed}: try a more flexible model", False)
     if not (checks := summary["predictive_p_values"]):
@@ -43,6 +44,7 @@ def _predictive(summary: Summary) -> Verdict:
 
 
 def _edges(summary: Summary) -> Verdict:
+    """The verdict on whether any posterior is piled against an end of its prior."""
     if not summary.get("prior"):
         return Verdict("not checked", None)
     if not (piled := summary["prior"]["piled"]):

@@ -35,6 +35,7 @@ def save_files(files: dict[str, bytes], project: Path, name: str, overwrite: boo
 
 
 def _check_name(name: str) -> None:
+    """Refuse a name that a result's folder cannot have."""
     try:
         TypeAdapter(Name).validate_python(name)
     except ValidationError:
@@ -46,7 +47,7 @@ def _check_name(name: str) -> None:
 
 
 def _renamed(files: dict[str, bytes], name: str) -> dict[str, bytes]:
-    """The same files, with the name of the analysis changed wherever they state it."""
+    """A result's files, with the name of the analysis changed wherever they state it."""
     summary = json.loads(files[SUMMARY])
     if summary["analysis"] == name:
         return files

@@ -82,13 +82,13 @@ class Injections:
         return f"Injections({len(self):,} found of {table.drawn:,} in {table.years:g} years)"
 
     def cut(self, thresholds: Mapping[str, float]) -> Self:
-        """The same injections under an analysis's `far_threshold` and `p_astro_threshold`."""
+        """A copy of the injections under an analysis's `far_threshold` and `p_astro_threshold`."""
         other = copy(self)
         other._settings = self._settings.cut(thresholds)
         return other
 
     def coverage(self, cosmology_name: str = "Planck15") -> Coverage:
-        """What they are known to cover. They are refused if made in another cosmology."""
+        """What the injections are known to cover. Those of another cosmology are refused."""
         return probe(self._table, self._settings, cosmology_name)
 
     def samples(self, cosmology: Cosmology) -> Samples:

@@ -110,11 +110,12 @@ class PlainTable(Layout):
         return self.table[self._require("mass_1")].size
 
     def significance(self, rows: Rows) -> Columns:
-        """Notes, such as a single number named far_threshold, are not among these."""
+        """The columns of FAR and p_astro, without single numbers such as `far_threshold`."""
         numeric = (name for name in self.names if self.table[name].dtype.kind in "iuf")
         return by_search([name for name in numeric if self.table[name].shape == (len(self),)], rows)
 
     def sources(self, rows: Rows) -> tuple[Columns, FloatArray]:
+        """The rows' θ and draw density. A column of weights is refused as ambiguous."""
         for name in "weight", "weights", "mixture_weight":
             if name in self.names and (rows(name) != 1).any():
                 raise InputError(
@@ -201,6 +202,7 @@ class LvkO3(Lvk):
         return np.where(np.isin(rows("name"), [b"O1", b"O2"]), rows("optimal_snr_net"), 0)
 
     def times(self, rows: Rows) -> tuple[FloatArray, FloatArray] | None:
+        """The span of the run that each row names, or else the row's own GPS time."""
         if "name" in self.names:
             names = rows("name")
             named = [names == run.upper().encode() for run in RUNS]
@@ -226,7 +228,7 @@ class LvkO4(Lvk):
         return len(self.table)
 
     def read(self, where: slice | NDArray[np.int64]) -> Rows:
-        """Rows are stored whole, so one read serves all their columns."""
+        """Select some rows. They are stored whole, so one read serves all their columns."""
         block = self.table[where]
         return lambda name: block[self._require(name)].astype(float)
 
@@ -253,7 +255,7 @@ def _from_polar(columns: Columns) -> FloatArray:
 
 
 class LvkO4Polar(LvkO4):
-    """The same mixtures, with a density in each spin's magnitude, polar angle and azimuth."""
+    """The mixtures released with O4, with a density in spin magnitude, polar angle and azimuth."""
 
     title = "LVK O4 injection mixture with polar spins"
     log_density = "lnpdraw_mass1_source_mass2_source_redshift_" + "_".join(

@@ -34,6 +34,7 @@ def join_selections(parts: Mapping[str, Samples]) -> Samples:
 
 
 def _joined(parts: Mapping[str, Samples]) -> Samples:
+    """Several selections' injections end to end, with the `info` of the whole."""
     sets = list(parts.values())
     if 0 < len(spinless := [n for n, s in parts.items() if SPINS[0] not in s.columns]) < len(sets):
         raise InputError(

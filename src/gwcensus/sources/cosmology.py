@@ -14,7 +14,7 @@ MAX_REDSHIFT = 100.0
 
 @dataclass(frozen=True)
 class Cosmology:
-    """A table that jobs load in a millisecond, where importing astropy takes most of a second.
+    """Distances against redshift, in a table that loads far sooner than astropy imports.
 
     Interpolation is good to 1e-6 up to `MAX_REDSHIFT`, and gives NaN outside the table.
     """
@@ -28,7 +28,7 @@ class Cosmology:
 
     @classmethod
     def tabulate(cls, setting: str | dict[str, float] = "Planck15") -> Self:
-        """From the name of an astropy cosmology, or the `H0`, `Om0` and `w0` of a flat wCDM."""
+        """Make the table for an astropy cosmology's name, or a flat wCDM's `H0`, `Om0` and `w0`."""
         from astropy import cosmology
 
         if isinstance(setting, str):
@@ -53,7 +53,7 @@ class Cosmology:
         return np.interp(z, self.redshifts, table, left=np.nan, right=np.nan)
 
     def luminosity_distance(self, z: FloatArray) -> FloatArray:
-        """d(z) in Mpc."""
+        """The luminosity distance d(z), in Mpc."""
         return (1 + z) * z * self._at(z, self.comoving_per_redshift)
 
     def distance_slope(self, z: FloatArray) -> FloatArray:
@@ -61,7 +61,7 @@ class Cosmology:
         return self.luminosity_distance(z) / (1 + z) + (1 + z) * self._at(z, self.hubble_distances)
 
     def redshift(self, distance: FloatArray) -> FloatArray:
-        """z at a luminosity distance in Mpc."""
+        """The redshift at a luminosity distance in Mpc."""
         per_redshift = (1 + self.redshifts) * self.comoving_per_redshift
         distances = self.redshifts * per_redshift
         return distance / np.interp(distance, distances, per_redshift, left=np.nan, right=np.nan)

@@ -17,6 +17,8 @@ from gwcensus.sources.samples import Columns
 
 
 class Pack(NamedTuple):
+    """Named columns of doubles with a JSON header, saved behind a checksum of both."""
+
     about: dict[str, Any]
     """Any plain JSON data."""
     columns: Columns

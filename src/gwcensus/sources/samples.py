@@ -60,9 +60,9 @@ class Samples:
     """The `COORDINATES` that are known, and for simulated injections their observed `snr`."""
     weight: FloatArray
     drawn: int
-    """n or M: how many were drawn, those since dropped or missed included."""
+    """How many samples or injections were drawn, those since dropped or missed included."""
     info: dict[str, Any] = field(default_factory=dict)
-    """Where they came from, as plain JSON data."""
+    """Where the samples came from, as plain JSON data."""
 
     def __len__(self) -> int:
         return len(self.weight)

@@ -26,7 +26,7 @@ DAMAGE = (
     TypeError,
     AttributeError,
 )
-"""The decoding libraries raise these on a file that is cut short, or laid out otherwise."""
+"""What the decoding libraries raise on a file that is cut short, or laid out otherwise."""
 
 
 def read_posterior(path: Path, label: str | None = None, file_name: str = "") -> StoredSamples:

@@ -14,7 +14,7 @@ from gwcensus.sources.samples import Columns
 
 
 def read_table(path: Path) -> Columns:
-    """The columns that matter, under the file's own names; none if it has no such header.
+    """The useful columns of a text file, under its own names; none if no header names any.
 
     Decimal commas are read, unless the file has decimal points too: one of the two marks then
     separates thousands, and either reading could be wrong by a factor of 1000.

@@ -50,6 +50,7 @@ class Stages:
         self._running[job] = rule, log
 
     def end(self, job: int, succeeded: bool) -> None:
+        """Take a job off the running ones, and count it if it succeeded."""
         rule, _ = self._running.pop(job, ("", ""))
         if rule and succeeded:
             self._done[rule] += 1

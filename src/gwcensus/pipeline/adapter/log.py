@@ -34,7 +34,10 @@ class Display(Protocol):
 
 
 class Translator(LogHandlerBase):
-    """Dry runs, verbose runs and commands that run no job keep Snakemake's own output."""
+    """A log handler that turns Snakemake's records into calls on a `Display`.
+
+    Dry runs, verbose runs and commands that run no job keep Snakemake's own output.
+    """
 
     writes_to_stream = has_filter = has_formatter = True
     writes_to_file = needs_rulegraph = False
@@ -54,6 +57,7 @@ class Translator(LogHandlerBase):
         return self.open_display(self.common_settings.nocolor)
 
     def emit(self, record: LogRecord) -> None:
+        """Pass a record to the display, or to Snakemake's own handler."""
         fields, text = vars(record), record.getMessage()
         event = fields.get("event")
         if event == LogEvent.WORKFLOW_STARTED:
@@ -71,6 +75,7 @@ class Translator(LogHandlerBase):
             self._display.explain(fields["rule_name"], fields["log"], fields["rule_msg"])
 
     def _follow(self, record: LogRecord) -> None:
+        """Show what a record says of the run's progress, or the warning that it holds."""
         fields, text, display = vars(record), record.getMessage(), self._display
         match fields.get("event"):
             case LogEvent.RUN_INFO if not self._quiet:
@@ -92,7 +97,7 @@ class Translator(LogHandlerBase):
                 display.say("Everything is up to date.")
 
     def close(self) -> None:
-        """Snakemake calls this before it leaves the project folder, and Python again at exit."""
+        """Close the display. Snakemake does so before it leaves the folder, and Python at exit."""
         executed, self._executing = self._executing, False
         if executed:
             self._display.close(show_results=self._finished and "all" not in self._quiet)

@@ -126,7 +126,7 @@ class Jobs:
         return 1 if self._slurm else min(most, self._shares.get(wildcards.name, most))
 
     def share_of_cores(self, kind: str, most: int) -> Callable[[Any], int]:
-        """For `threads`: few enough that all jobs of a kind run, and so start up, side by side."""
+        """For `threads`: so few that all jobs of a kind can run side by side."""
 
         def threads(wildcards: Any) -> int:
             cores = self._workflow.resource_settings.cores or 1
@@ -135,7 +135,7 @@ class Jobs:
         return threads
 
     def update_threads(self, wildcards: Any) -> int:
-        """The cores are shared equally among the updates that have to run."""
+        """For `threads`: an equal share of the cores for each update that has to run."""
         if self._slurm:
             return 4
         due = sum(kind == "update_events" for kind, _ in self._steering.to_run())
@@ -149,7 +149,7 @@ class Jobs:
         return "srun --mpi=pmi2" if self._slurm else "mpiexec"
 
     def mpi(self, wildcards: Any) -> str | None:
-        """To the Slurm plugin any value marks an MPI job, which must have several tasks."""
+        """For the resource `mpi`, with which the Slurm plugin marks a job of several tasks."""
         return "yes" if self.tasks(wildcards) > 1 else None
 
     def ranks(self, wildcards: Any, threads: int) -> int:

@@ -38,6 +38,7 @@ class Steering:
         return set(filter(None, map(self._identify, jobs)))
 
     def _build_steered_dag(self) -> None:
+        """Have Snakemake build its graph of jobs, with receipts deciding which are due."""
         dag, executor = self._workflow.dag, self._workflow.executor_plugin
         update_needrun, check_output_mtime = dag.update_needrun, dag.check_output_mtime
 

@@ -72,6 +72,7 @@ def write_archive(folder: Path, path: Path, include: Sequence[Path] = ()) -> Non
 
 
 def _members(folder: Path, analyses: list[str], include: Sequence[Path]) -> Members:
+    """By name in the archive, the path or content of every member but the events' samples."""
     plan = Plan.load(folder)
     if not plan.project:
         raise InputError(f"{folder} holds a reproduction; share the archive that it came from.")

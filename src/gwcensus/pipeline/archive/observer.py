@@ -34,11 +34,13 @@ _SOFTWARE = (
 
 
 class Observation(NamedTuple):
+    """What a process that ran the user's models reports back."""
+
     fingerprints: list[float]
     files: list[str]
     """The user's files that were opened or, if the process was confined, that were denied to it."""
     fault: str | None
-    """Why there are no fingerprints."""
+    """The error that kept the models from giving fingerprints, if any did."""
 
 
 def is_users(path: Path) -> bool:
@@ -95,6 +97,7 @@ def _watch(seen: set[str], confined_to: Path | None) -> None:
 
 
 def _main(exchange: Path) -> None:
+    """In the observed process, read settings from `exchange`, and write an `Observation` there."""
     from gwcensus.pipeline.fingerprints import Fingerprints
 
     settings, max_redshift, confined = json.loads(exchange.read_bytes())

@@ -85,6 +85,7 @@ def _event_file(unpacked: Path, name: str) -> Path:
 
 
 def _load(unpacked: Path) -> tuple[Config, list[Event]]:
+    """The configuration and the events of an unpacked archive."""
     config = archived_config(unpacked)
     try:
         with (unpacked / form.EVENTS).open(encoding="utf-8", newline="") as file:
@@ -96,6 +97,7 @@ def _load(unpacked: Path) -> tuple[Config, list[Event]]:
 
 
 def _event(row: dict[str, str]) -> Event:
+    """An event from a row of the archive's table. Being prepared already, it needs no source."""
     name, bound = row["name"], row["p_astro"] == ">0.99"
     if Path(name).name != name:
         raise ValueError(f"the name {name!r} points outside the folder")

@@ -39,6 +39,7 @@ def verdict(folder: Path, record: dict[str, Any]) -> tuple[bool, list[str]]:
 
 
 def _changes(archived: dict[str, Any], repeated: dict[str, Any]) -> Iterator[str]:
+    """Yield words for each version or machine that differs between archived and repeated jobs."""
     for name, now in repeated.items():
         then = archived.get(name, {})
         for key in {*then, *now}:

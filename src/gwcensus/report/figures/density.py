@@ -49,7 +49,7 @@ def surface(
 
 
 def contours(axes: Axes, x: FloatArray, y: FloatArray, pen: Pen, log_x: bool = False) -> None:
-    """The 1, 2 and 3 sigma regions, ever lighter."""
+    """Draw the 1, 2 and 3 sigma regions of samples in a plane, each lighter than the last."""
     xs, ys, density, heights = surface(np.log(x) if log_x else x, y)
     levels = np.append(heights, 2 * density.max()) * (1 + 1e-9 * np.arange(4))  # strictly rising
     shades = [to_rgba(pen.color, alpha) for alpha in (0.07, 0.2, 0.45)]

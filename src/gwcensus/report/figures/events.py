@@ -73,6 +73,7 @@ def _mass_axis(axes: Axes, regions: dict[str, Columns]) -> None:
 
 
 def _primary_mass(axes: Axes, posteriors: dict[str, Columns], regions: dict[str, Columns]) -> None:
+    """Draw each of an event's posteriors as a density in ln m1."""
     for kind, columns in posteriors.items():
         x, density = curve(np.log(columns["mass_1"]), 200)
         axes.plot(np.exp(x), density, **_POSTERIORS[kind][1].line)
@@ -82,6 +83,7 @@ def _primary_mass(axes: Axes, posteriors: dict[str, Columns], regions: dict[str,
 
 
 def _plane(axes: Axes, regions: dict[str, Columns], x: str, y: str) -> None:
+    """Draw the contours of an event's posteriors in the quantities `x` and `y`."""
     for kind, columns in regions.items():
         contours(axes, columns[x], columns[y], _POSTERIORS[kind][1], log_x=x == "mass_1")
     axes.set(xlabel=latex(x), ylabel=latex(y))

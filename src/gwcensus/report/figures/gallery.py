@@ -87,6 +87,8 @@ def gallery(results: Sequence[ResultData], most_events: int | None = MOST_EVENTS
 
 
 def _population(results: Sequence[ResultData], pen: Pens) -> Iterator[Plot]:
+    """Yield the plots of the population: its spectra, its rates and the updated p_astro."""
+
     def plot(name: str, title: str, draw: Callable[..., Sheet], *arguments: object) -> Plot:
         return Plot(name, name, title, partial(draw, *arguments))
 
@@ -130,6 +132,7 @@ def _corners(results: Sequence[ResultData]) -> Iterator[Plot]:
 
 
 def _diagnostics(results: Sequence[ResultData], pen: Pens) -> Iterator[Plot]:
+    """Yield the plots of Monte Carlo error, convergence, predictive checks and influence."""
     yield Plot(
         "monte_carlo",
         "monte_carlo",

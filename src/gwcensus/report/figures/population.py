@@ -72,6 +72,7 @@ def rates(results: Sequence[ResultData], pens: Pens) -> Sheet:
 
 
 def _noise_count(axes: Axes, results: Sequence[ResultData], pens: Pens) -> None:
+    """Draw the cumulative posterior of the expected number of noise triggers."""
     shares = np.linspace(0, 0.995, 200)
     for result in results:
         counts = np.quantile(result.samples["noise_count"], shares)
