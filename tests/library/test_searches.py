@@ -225,6 +225,11 @@ def test_thresholds_need_every_figure_and_every_injection(make, ranked, halves):
         make(selection=rows(ranked, ranked["far"] < 0.9), far_threshold=5, far=FAR)
     with pytest.raises(InputError, match="part_1 and part_2 both cover O1"):
         make(selection=[halves[0], halves[0]])
+    with pytest.raises(InputError, match="part_1 and part_2 hold the same injections"):
+        make(selection=[ranked, ranked])
+    faint = P_ASTRO | {"GW4": 0.01, "GW5": 0.26}
+    with pytest.raises(InputError, match=r"^GW4 has a p_astro below .* same goes for GW5, GW6\.$"):
+        make(p_astro=faint, thresholds_match=False)
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ import gwcensus
 from gwcensus import InputError
 from gwcensus.validation.project import simulate
 
+OWN = "def steady(redshift):\n    return 1 + 0 * redshift\n"
 CELLS = [
     {"search": "LVK", "gps": 1.13e9},
     {"search": "LVK", "gps": 1.18e9},
@@ -34,6 +35,10 @@ def two(tmp_path_factory):
     with project.config() as config:
         config["selections"]["read"] = {"injections": {"file": "o3a.h5", "runs": ["O3a"]}}
         config["searches"] = {"LVK": {}, "IAS": {"reference": "log_flat"}, "OGC": {"rate": 2}}
+        (project.folder / "config/own.py").write_text(OWN)
+        models = {"mass": "truncated_power_law", "spin": "none", "redshift": "own.py:steady"}
+        values = {"alpha": 2, "beta": 0, "mmin": 5, "mmax": 60}
+        config["searches"]["OGC"]["reference"] = {"population": models, "parameters": values}
         both, first = config["analyses"].values()
         both["selection"] = ["simulated", "read"]
         first |= {"selection": "read", "snr_threshold": None, "thresholds_match": False}
@@ -55,8 +60,10 @@ def test_the_library_gives_the_workflow_likelihood_and_the_parts_of_vt_add(two):
     read = {"file": two.folder / "config/o3a.h5", "runs": ["O3a"]}
     table, simulated = two.folder / "config/events.csv", config["selections"]["simulated"]
 
+    searches = {name: config["searches"][name] for name in ("LVK", "IAS")}
+
     def made(**changes):
-        return gwcensus.Analysis(table, searches=config["searches"], **settings | changes)
+        return gwcensus.Analysis(table, searches=searches, **settings | changes)
 
     found = gwcensus.Analysis.load(two.folder, "both").evaluate(point)
     assert made(selection=[simulated, read]).evaluate(point) == found
@@ -73,7 +80,7 @@ def test_results_say_what_each_search_assumed(two):
     }
     assert first.p_astro["p_astro_published"].to_dict() == {"GW3": 0.8}
     page = (two.folder / "results/report.html").read_text()
-    for words in ("OGC (1 event): flat, at the given rate of 2 ", "FAR below 0.5 per year"):
+    for words in ("redshift: steady", "at the given rate of 2 ", "FAR below 0.5 per year"):
         assert words in page
     assert "simulated + read" in page
 
@@ -116,6 +123,8 @@ def test_a_scored_candidate_takes_the_reference_of_its_search(copy):
 
 def test_an_archive_keeps_the_searches(two, tmp_path):
     call(BIN / "gwcensus", "archive", "-d", two.folder, "-o", tmp_path / "run.zip")
-    call(BIN / "gwcensus", "reproduce", tmp_path / "run.zip", "-d", tmp_path / "again", "-c1")
+    command = [BIN / "gwcensus", "reproduce", tmp_path / "run.zip", "-d", tmp_path / "again", "-c1"]
+    assert "has model code of its own" in call(*command, fails=True)
+    call(*command, "--run-models")
     for name in ("both", "first"):
         assert Project(tmp_path / "again").posterior(name) == two.posterior(name)

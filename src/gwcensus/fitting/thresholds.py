@@ -13,6 +13,7 @@ from gwcensus.selection.periods import periods_at
 
 USUAL = 0.5
 """The p_astro above which catalogs usually list events."""
+MOST_NAMED = 8
 
 
 def threshold_problems(
@@ -20,26 +21,37 @@ def threshold_problems(
 ) -> Iterator[str]:
     """Yield the ways in which these members of an analysis may not match its selection."""
     yield from _short_tables(analysis, periods)
-    unchecked, runs = [], [period.spans for period in periods]
+    runs = [period.spans for period in periods]
+    faults: dict[str, list[tuple[str, str]]] = {}
     for event in events:
-        if analysis.far_threshold is not None and event.lowest_far is None:
-            yield f"{event.name} has no `far` for `far_threshold` to cut on; fill it in."
-        elif analysis.p_astro_threshold is not None and event.highest_p_astro is None:
-            yield f"{event.name} has no p_astro for `p_astro_threshold` to cut on; fill it in."
-        elif possible := [periods[i] for i in periods_at(event.gps, runs)]:
-            verdicts = [_shortfall(event, period) for period in possible]
-            if all(verdicts):
-                yield f"{event.name} {verdicts[0]}"
-            elif verdicts.count("") < len(verdicts) and _is_faint(event):
-                unchecked.append(event.name)
-    if unchecked and not analysis.thresholds_match:
-        more = f" and {len(unchecked) - 1} more have" if unchecked[1:] else " has"
-        yield (
-            f"{unchecked[0]}{more} a p_astro below {USUAL}, and nothing shows that the selection "
-            "counts sources so faint as found. If it does not, the rate comes out too high. Cut "
-            "events and injections together with `far_threshold` or `p_astro_threshold`, or set "
+        possible = [periods[i] for i in periods_at(event.gps, runs)]
+        if fault := _fault(analysis, event, possible):
+            faults.setdefault(fault[0], []).append((event.name, fault[1]))
+    for (first, words), *others in faults.values():
+        names = ", ".join(name for name, _ in others[:MOST_NAMED])
+        more = f" and {len(others) - MOST_NAMED} more" if others[MOST_NAMED:] else ""
+        yield f"{first} {words}" + (f" The same goes for {names}{more}." if others else "")
+
+
+def _fault(
+    analysis: AnalysisSettings, event: Event, periods: Sequence[Period]
+) -> tuple[str, str] | None:
+    """The kind of an event's fault and words for it, given the periods in which it may lie."""
+    if analysis.far_threshold is not None and event.lowest_far is None:
+        return "far", "has no `far` for `far_threshold` to cut on; fill it in."
+    if analysis.p_astro_threshold is not None and event.highest_p_astro is None:
+        return "p_astro", "has no p_astro for `p_astro_threshold` to cut on; fill it in."
+    verdicts = [_shortfall(event, period) for period in periods]
+    if verdicts and all(verdicts):
+        return "below", str(verdicts[0])
+    if set(verdicts) - {""} and _is_faint(event) and not analysis.thresholds_match:
+        return "unchecked", (
+            f"has a p_astro below {USUAL}, and nothing shows that the selection counts sources so "
+            "faint as found. If it does not, the rate comes out too high. Cut events and "
+            "injections together with `far_threshold` or `p_astro_threshold`, or set "
             "`thresholds_match: true` if both were made with the same threshold."
         )
+    return None
 
 
 def _is_faint(event: Event) -> bool:

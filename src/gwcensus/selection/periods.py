@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -41,6 +42,13 @@ def _joined(parts: Mapping[str, Samples]) -> Samples:
             f"the selection {spinless[0]} has no spins, but another has, so they cannot be joined; "
             "use injections that all have spins, or none."
         )
+    for (name, one), (other_name, other) in combinations(parts.items(), 2):
+        is_dated = all(one.info["periods"]) and all(other.info["periods"])
+        if not is_dated and np.array_equal(one.weight, other.weight):
+            raise InputError(
+                f"the selections {name} and {other_name} hold the same injections, which would "
+                "count twice; drop one, or give each its own runs."
+            )
     # Injections that were read pass any threshold on the SNR of simulated ones.
     names = dict.fromkeys(name for each in sets for name in each.columns)
     columns = {
