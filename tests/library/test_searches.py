@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from library.conftest import P_ASTRO, SETTINGS
 from scipy import integrate
+from selection.test_injections import campaign, is_found, write_o3, write_o4
 
 import gwcensus
 from gwcensus import InputError
@@ -169,6 +170,23 @@ def test_a_threshold_cuts_events_and_injections_together(make, events, ranked, c
     assert table["mean_rate"]["value"] == pytest.approx(rate, rel=1e-3)
     assert "p_astro GW4" in table
     assert "p_astro GW5" not in table
+
+
+@pytest.mark.parametrize("write_lvk", [write_o3, write_o4])
+def test_an_lvk_file_takes_the_analysis_threshold_but_for_o1_and_o2(make, tmp_path, write_lvk):
+    drawn = campaign()
+    given = {"selection": write_lvk(tmp_path / "lvk.h5", drawn), "far": FAR}
+    analysis = make(**given, far_threshold=4, thresholds_match=False)
+    assert len(analysis.likelihood.selection) == is_found(drawn, far=4).sum()
+    cuts = analysis._inputs.tighter_cuts()
+    assert [cut.injections.sum() for cut in cuts] == [is_found(drawn, f).sum() for f in (2, 1, 0.4)]
+    assert [cut.events.sum() for cut in cuts] == [5, 5, 4]
+    with pytest.raises(
+        InputError, match=r"GW6 has a FAR of 3 .* lvk.h5 count as found only below 1"
+    ):
+        make(**given)
+    with pytest.raises(InputError, match=r"GW6 has a p_astro below 0\.5, and nothing shows"):
+        make(**given, gps=GPS, thresholds_match=False)  # in O2, where the cut is on SNR
 
 
 def write(path, table):

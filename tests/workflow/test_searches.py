@@ -21,7 +21,7 @@ CELLS = [
 
 
 @pytest.fixture(scope="module")
-def two(tmp_path_factory):
+def two(tmp_path_factory, common):
     """`both` spans O1-O2 and O3a. `first` has O3a's events alone, above a threshold."""
     folder = tmp_path_factory.mktemp("searches")
     simulate(folder / "mock", signals=2, noise=0, exact=True, samples=10, injections=4000)
@@ -44,7 +44,9 @@ def two(tmp_path_factory):
         first |= {"selection": "read", "snr_threshold": None, "thresholds_match": False}
         first |= {"catalogs": ["B"], "marginal_events": True, "far_threshold": 0.5}
         first["search_order"] = ["OGC"]
-    project.run("--cores", "1")
+    with pytest.MonkeyPatch.context() as patch:  # as `environment` does for each test
+        patch.setenv("GWCENSUS_CACHE", str(common / "cache"))
+        project.run("--cores", "1")
     return project
 
 

@@ -31,7 +31,7 @@ LOUDER = 9.5
 """The SNR above which hardly any trigger is noise."""
 TREATMENTS = {
     "published": "Triggers weighted by p_astro",
-    "fixed_counts": "The same with fixed counts (Eq. 40)",
+    "fixed_counts": "With fixed counts (Eq. 40)",
     "all_real": "Every trigger counted as real",
     "louder": f"Only the triggers above SNR {LOUDER}",
     "one_reference": "One reference for all searches",
