@@ -58,7 +58,7 @@ rule update_events:
     threads: jobs.update_threads
     resources:
         mem_mb=lambda wildcards, attempt: 4000 * attempt,
-        runtime=120,
+        runtime=lambda wildcards, attempt: 120 * attempt,
     params:
         stamp=jobs.stamp,
     shell:

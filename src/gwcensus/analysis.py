@@ -159,7 +159,7 @@ class Analysis:
                 workers=cores,
                 progress=report,
             ).values
-            for event in settings.refit
+            for event in self._background.refit
         }
         findings, about = conclude(
             self._inputs, self._background, posterior, refits, seed, cores, report
@@ -178,8 +178,7 @@ class Analysis:
             >>> bool(abs(point.log_likelihood - row["log_likelihood"]) < 1e-3)
             True
         """
-        extra = set(DERIVED) - set(self.likelihood.prior.population.parameters)
-        return self.likelihood.evaluate({k: v for k, v in parameters.items() if k not in extra})
+        return self.likelihood.evaluate({k: v for k, v in parameters.items() if k not in DERIVED})
 
     def log_likelihood(self, x: Any) -> Any:
         """ln L, which is 0 at the reference population.

@@ -125,6 +125,14 @@ def test_samples_that_are_no_posterior_are_refused(analysis, result):
         ({"prior": {}}, "prior is not a setting. Did you mean 'priors'"),
         ({"priors": {"alhpa": (1, 2)}}, "Did you mean 'alpha'"),
         ({"priors": {"alpha": (2, 1)}}, "lower bound 2 must be below"),
+        ({"p_astro": {f"GW{i + 1}": 0 for i in range(6)}}, "every event has p_astro 0"),
+        (
+            {
+                "population": {"redshift": lambda redshift, rate=1.0: (1 + redshift) ** rate},
+                "priors": {},
+            },
+            "results have a column 'rate' of their own",
+        ),
         ({"exclude": ["GW9"]}, "exclude names 'GW9'"),
         ({"snr_threshold": 9}, "snr_threshold is for simulated selections"),
         ({"population": {"spin": lambda a_1: 2 + 0 * a_1}}, "integrates to 2"),

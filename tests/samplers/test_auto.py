@@ -146,8 +146,16 @@ def test_the_integrals_that_are_passed_on_are_the_full_ones():
 def test_a_mixture_has_the_density_of_its_parts():
     rng = np.random.default_rng(0)
     points = np.vstack([rng.normal(-1, 0.2, (500, 3)), rng.normal(1, 0.5, (500, 3))])
-    mixture = Mixture.fit(points, rng.random(1000), 3, rng)
+    mixture = Mixture.fit(points, rng.random(1000), 3, 6, rng)
     parts = zip(mixture.shares, mixture.means, mixture.scales, strict=True)
     density = sum(a * stats.multivariate_t(m, s, df=FREEDOM).pdf(points) for a, m, s in parts)
     expected = np.log(density) - stats.norm.logpdf(points).sum(axis=1)
     assert mixture.log_density(points) == pytest.approx(expected)
+
+
+def test_after_a_poor_start_the_proposal_learns_from_longer_walks(monkeypatch):
+    monkeypatch.setattr("gwcensus.samplers.proposal.POOR", 1)
+    monkeypatch.setattr("gwcensus.samplers.proposal.GOOD", 1)
+    posterior = run(Plain(two_modes, 3), effective_samples=4000)
+    assert (posterior.values[:, 0] > 0.5).mean() == pytest.approx(0.2, abs=0.025)
+    assert_evidence(posterior, 0)

@@ -7,6 +7,7 @@ import pytest
 from scipy import stats
 from toy import SIMPLE, SIMPLE_PRIORS, direct, grid_posterior, prior_of, toy_likelihood, without
 
+from gwcensus import InputError
 from gwcensus.config.project import default_classes
 from gwcensus.likelihood.searches import Search
 from gwcensus.population.fixed import fixed_population
@@ -119,6 +120,12 @@ def test_an_event_that_sets_an_edge_is_refitted_or_else_withheld(likelihood, cos
     grid, weights, _ = grid_posterior(edged.without("E5"), 40)
     median = quantiles(grid[:, 1], weights, 0.5)
     assert found.events["E5"]["loo_median_mmax"] == pytest.approx(median, abs=3)
+
+    def refuse(name):
+        raise InputError("it is flat.")
+
+    found = find(edged, posterior, Refits({}, 2, refuse), universe, default_classes(), None, rng)
+    assert found.events["E5"]["loo_withheld"] == "a fit without it was refused (it is flat)"
 
     found = find(edged, posterior, Refits({}, 0, refit), universe, default_classes(), None, rng)
     assert [name for name, row in found.events.items() if "loo_withheld" in row] == ["E5"]

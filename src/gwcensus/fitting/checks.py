@@ -24,6 +24,7 @@ from gwcensus.selection.injections import file_coverage
 from gwcensus.selection.noise import inverse_psd
 from gwcensus.sources.samples import COORDINATES
 from gwcensus.sources.searches import search_key
+from gwcensus.updates.rates import DERIVED
 
 
 def shared_problems(shared: SharedSettings) -> list[str]:
@@ -181,7 +182,9 @@ def _event_problems(
                 f"covers ({runs}); add its run to the selection, or list it under `exclude`."
             )
     p_astro = [event.p_astro if analysis.marginal_events else 1 for event in chosen]
-    if chosen and (problem := divergence(p_astro, analysis.rate_prior, analysis.free_counts)):
+    if set(p_astro) == {0}:
+        yield "every event has p_astro 0, so none says anything about the population."
+    elif chosen and (problem := divergence(p_astro, analysis.rate_prior, analysis.free_counts)):
         yield problem
 
 
@@ -220,6 +223,10 @@ def _check_population(analysis: AnalysisSettings, coverage: Coverage) -> None:
     prior = Prior.of(analysis)
     if not prior.names:
         raise InputError("every parameter is fixed, so there is nothing to sample; free one.")
+    if taken := [name for name in prior.population.parameters if name in DERIVED]:
+        raise InputError(
+            f"results have a column '{taken[0]}' of their own; give that parameter another name."
+        )
     if analysis.sampler.nlive <= 2 * len(prior.names):
         raise InputError(
             f"sampler.nlive must exceed {2 * len(prior.names)}, twice the free parameters."

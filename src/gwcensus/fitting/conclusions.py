@@ -1,6 +1,6 @@
 """From an analysis's posterior to the content of its result."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -41,6 +41,8 @@ class Background:
     """Where the events' samples came from: `released` or `summary`."""
     versions: dict[str, str]
     """The versions of gwcensus and of the libraries that can change a result."""
+    refit: Sequence[str]
+    """The events for which a fit without them was asked for."""
     max_refits: int
     """How many events may get a fit without them that was not asked for."""
 

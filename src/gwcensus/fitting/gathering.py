@@ -91,7 +91,7 @@ def gather(
     background = Background(
         settings.name, cosmology, settings.classes, {row.name: row.published for row in rows},
         recorded, "released", {library: version(library) for library in LIBRARIES},
-        settings.max_refits,
+        settings.refit, settings.max_refits,
     )  # fmt: skip
     return inputs, background, settings.seed
 

@@ -65,11 +65,13 @@ def sample(run: Run) -> Posterior:
             sound = verdict.correction_efficiency >= LEAST_CORRECTION
             state.fallback = Fallback(swarm.stand_in if sound else EXACT)
     posterior = state.fallback.finish(run, reached, state.rng)
+    shares = state.survivors.diagnostics  # a stand-in's soft cut would keep all of the prior
     note = f"The sampler turned to nested sampling, because {state.faults[-1]}."
-    return replace(posterior, diagnostics=posterior.diagnostics | {"notes": [note]})
+    return replace(posterior, diagnostics=posterior.diagnostics | shares | {"notes": [note]})
 
 
 def _explore(run: Run, state: State, reached: Progress) -> Swarm:
+    """Bring a new or a resumed swarm to the posterior."""
     effort = EFFORTS[len(state.faults)]
     swarm = state.swarm = state.swarm or Swarm.scatter(run.team, state.survivors, effort, state.rng)
     while swarm.beta < 1:
@@ -89,6 +91,7 @@ def _draw(run: Run, state: State, swarm: Swarm, reached: Progress) -> tuple[Draw
 
 
 def _posterior(run: Run, state: State, swarm: Swarm, draws: Draws, verdict: Verdict) -> Posterior:
+    """The draws' equally weighted rows, with the evidence and the figures of the checks."""
     prior, survivors = run.team.worker.prior, state.survivors
     rows, cubes = state.rng.permutation(draws.rows), draws.joined("cubes")
     log_evidence, error = draws.log_evidence(corrected=True)
@@ -103,7 +106,7 @@ def _posterior(run: Run, state: State, swarm: Swarm, draws: Draws, verdict: Verd
             "method": "auto",
             "effective_samples": round(draws.effective_samples),
             "likelihood_calls": survivors.calls + len(cubes),
-            "compressed_calls": swarm.calls + draws.trial.calls + draws.drawn,
+            "compressed_calls": swarm.calls + draws.drawn,
             **verdict._asdict(),
             **survivors.diagnostics,
             "notes": notes,

@@ -35,7 +35,7 @@ class Batch(NamedTuple):
     cubes: FloatArray
     log_likelihood: FloatArray
     log_weights: FloatArray
-    """ln w."""
+    """The logarithms of their weights w under the stand-in."""
     log_chances: FloatArray
     """ln of the probability with which each was kept."""
     log_corrections: FloatArray
@@ -47,7 +47,7 @@ class Sieve(NamedTuple):
     """Which draws are kept, and what that is expected to yield."""
 
     level: float
-    """ln c."""
+    """The logarithm of c, the weight above which every draw is kept."""
     kept: float
     effective: float
     """The shares of all draws that are kept, and that are effective."""
@@ -100,7 +100,7 @@ class Draws:
 
     @classmethod
     def begin(cls, trial: Trial, rng: np.random.Generator) -> Self:
-        """No draws yet, and a sieve that suits the trial's weights."""
+        """Start with no draws, and with a sieve that suits the trial's weights."""
         chances, saving = np.ones_like(trial.log_weights), trial.proposal.stand_in.saving
         return cls(trial, best_sieve(trial.log_weights, chances, trial.drawn, saving), rng.random())
 

@@ -15,8 +15,6 @@ from gwcensus.sources.samples import FloatArray, effective_count
 
 FREEDOM = 14
 """The degrees of freedom of each part, which give it heavier tails than the posterior's."""
-ROUNDS = 6
-"""The rounds of expectation and maximisation in one fit."""
 BROAD, BROAD_SCALE = 0.03, 1.5
 """The share of draws from one broad part that covers all the others, and its relative width."""
 
@@ -37,7 +35,12 @@ class Mixture:
 
     @classmethod
     def fit(
-        cls, points: FloatArray, weights: FloatArray, parts: int, rng: np.random.Generator
+        cls,
+        points: FloatArray,
+        weights: FloatArray,
+        parts: int,
+        iterations: int,
+        rng: np.random.Generator,
     ) -> Self:
         """Fit normals to weighted points by expectation-maximisation, and add a broad part."""
         weights, size = weights / weights.sum(), points.shape[1]
@@ -47,7 +50,7 @@ class Mixture:
         white = (points - centre) @ np.linalg.inv(root).T
         features, pairs = _quadratic(white), np.triu_indices(size + 1)
         belonging, count = _clusters(white, weights, parts, rng), effective_count(weights)
-        for _ in range(ROUNDS):
+        for _ in range(iterations):
             moments = np.zeros((len(belonging), size + 1, size + 1))
             moments[:, *pairs] = moments[:, *pairs[::-1]] = (belonging * weights) @ features.T
             moments = moments[moments[:, 0, 0] * count > 1]

@@ -26,6 +26,7 @@ class Posterior:
     log_evidence_error: float
     """The sampler's own error, which leaves out that of the Monte Carlo integrals."""
     diagnostics: dict[str, Any]
+    """Plain data for summary.json. It must hold `method` and `effective_samples`."""
     trace: FloatArray
     """Rows of (ln X, ln L, posterior weight) in order of rising likelihood, where X is the share
     of the usable prior that has a higher one."""

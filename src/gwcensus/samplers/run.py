@@ -22,6 +22,8 @@ def silent(stage: str, share: float) -> None:
 
 @dataclass(frozen=True)
 class Run:
+    """One run of a sampler. Its result depends on the settings and the seed, but not the team."""
+
     team: Team[Target]
     settings: Sampler
     seed: int

@@ -33,7 +33,7 @@ class StandIn:
         return float(self.compression.saving) if self.compression else 1.0
 
     def of(self, target: Any) -> Target:
-        """The stand-in itself, made from one worker's target."""
+        """Lay the compression out for one worker's target, and return the cheap target."""
         cheap: Target = target.compressed(self.compression) if self.compression else target
         return cheap
 
@@ -47,6 +47,8 @@ class StandIn:
 
 
 class _StandInTeam(Team[Target]):
+    """A team whose functions are given the stand-in, where they would be given the target."""
+
     def __init__(self, stand_in: StandIn, team: Team[Target]) -> None:
         super().__init__(stand_in.of(team.worker))
         self._stand_in, self._team = stand_in, team

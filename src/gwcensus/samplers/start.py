@@ -26,7 +26,7 @@ class Survivors(NamedTuple):
     allowed: float
     """The share of the unit cube that meets the constraints."""
     kept: float
-    """The share of that part which has a finite likelihood inside the variance cut."""
+    """The share of the constrained prior that has a finite likelihood inside the variance cut."""
     log_kept_error: float
     calls: int
 

@@ -37,7 +37,7 @@ MEMORY = 6.0
 
 
 class Training(NamedTuple):
-    """How well a stand-in is made."""
+    """The points that a stand-in is trained at, and a factor on the samples that it keeps."""
 
     points: int
     size: float
@@ -58,6 +58,7 @@ class Swarm:
     log_evidence: float
     """ln of the mean of L^β over the unit cube."""
     calls: int
+    """The calls of the stand-ins so far."""
     beta: float = 0.0
     trained_at: float = 0.0
     retrainings: int = 0
@@ -106,7 +107,7 @@ class Swarm:
             self.log_likelihood[rows],
             beta,
         )
-        self._walk(team, rng)
+        self.walk(team, rng)
 
     def _retrain(self, team: Team[Target], rng: np.random.Generator) -> FloatArray:
         """Change to a stand-in that is trained here, and return the ln weights of that change."""
@@ -144,7 +145,7 @@ class Swarm:
             low, high = (middle, high) if enough else (low, middle)
         return float(self.beta + room * np.exp(low))
 
-    def _walk(self, team: Team[Target], rng: np.random.Generator) -> None:
+    def walk(self, team: Team[Target], rng: np.random.Generator) -> None:
         """Take Metropolis steps from every point, and tune the steps' lengths for the next time."""
         size = self.cubes.shape[1]
         covariance = np.atleast_2d(np.cov(self.cubes.T)) + 1e-14 * np.eye(size)

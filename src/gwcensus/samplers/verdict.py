@@ -11,7 +11,7 @@ from gwcensus.samplers.psis import MAX_PARETO_K
 from gwcensus.samplers.tempering import Swarm
 from gwcensus.sources.samples import effective_count
 
-LEAST_PROPOSAL = 0.01
+LEAST_PROPOSAL = 0.002
 """The fewest effective samples for each draw. Below that, nested sampling is as quick."""
 LEAST_CORRECTION = 0.3
 """The least effective share of the kept draws, if they were weighted by their corrections alone."""

@@ -48,7 +48,7 @@ class Start(NamedTuple):
 
 
 class Stop(NamedTuple):
-    """Where that walk ended, in the fields of dynesty's `SamplerReturn`.
+    """Where a walk of nested sampling ended, in the fields of dynesty's `SamplerReturn`.
 
     Having a class of our own spares the other ranks the import of dynesty.
     """

@@ -1,7 +1,6 @@
 """The hyper-posterior without one event, by reweighting where that can be trusted."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -15,6 +14,7 @@ from gwcensus.samplers.psis import MAX_PARETO_K, smooth
 from gwcensus.sources.samples import FloatArray
 from gwcensus.updates.limits import MAX_UNREACHED
 
+_IMPROPER = "without it no event is certain, and under `log_uniform` the rate has no posterior"
 SCORED = 500
 """The number of a refit's samples that its score is averaged over."""
 
@@ -32,7 +32,8 @@ class LeftOut:
     unreached: float
     """The estimated share of this posterior that the event itself rules out."""
     refitted: bool = False
-    improper: bool = False
+    impossible: str = ""
+    """Why there is no posterior without the event, if there is none."""
     """Whether the other events have no posterior, since the integral over the rate diverges."""
 
     @property
@@ -45,10 +46,8 @@ class LeftOut:
         """Why these results cannot be trusted, or nothing if they can."""
         if self.refitted:
             return ""
-        if self.improper:
-            return (
-                "without it no event is certain, and under `log_uniform` the rate has no posterior"
-            )
+        if self.impossible:
+            return self.impossible
         if self.unreached > MAX_UNREACHED:
             return (
                 f"it rules out at least {self.unreached:.0%} of the populations that the other "
@@ -88,14 +87,19 @@ def leave_each_out(
         alone = p_astro[j] == 1 and np.count_nonzero(p_astro == 1) == 1 < len(p_astro)
         improper = alone and bool(divergence((), likelihood.rate_prior, likelihood.free_counts))
         score = float(weights @ terms.factors[:, j])
-        results[name] = LeftOut(values, weights, score, k, hidden[j], improper=improper)
+        results[name] = LeftOut(
+            values, weights, score, k, hidden[j], impossible=_IMPROPER if improper else ""
+        )
 
     made = dict(refits.made)
-    wanted = [n for n, r in results.items() if r.withheld and not r.improper and n not in made]
+    wanted = [n for n, r in results.items() if r.withheld and not r.impossible and n not in made]
     for name in sorted(wanted, key=lambda name: -results[name].doubt)[: refits.most]:
         if refits.make and len(results) > 1:
-            with suppress(InputError):  # the others may be too few to fit; it then stays withheld
+            try:
                 made[name] = refits.make(name)
+            except InputError as error:  # the main result holds whatever the other events allow
+                reason = f"a fit without it was refused ({str(error).removesuffix('.')})"
+                results[name] = replace(results[name], impossible=reason)
     for name, points in made.items():
         scored = points[:SCORED]
         score = likelihood.terms(scored).factors[:, list(results).index(name)].mean()

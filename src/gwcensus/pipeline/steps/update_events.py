@@ -41,5 +41,5 @@ def background_of(job: Job) -> Background:
         job.stamp.name, Cosmology.load(job.input("tabulate_cosmology")), classes, settings["rows"],
         settings["analysis"], settings["samples"],
         code | {"gwcensus": version("gwcensus"), "code": code["gwcensus"]},
-        settings["max_refits"],
+        list(settings["refits"]), settings["max_refits"],
     )  # fmt: skip
