@@ -14,7 +14,7 @@ dependencies:
   - python-lalsimulation ==6.2.0
   - scipy ==1.18.1
   - cloudpickle >=3.1
-  - h5py >=3.13
+  - h5py >=3.15
   - jinja2 >=3.1
   - mpi4py >=4.1
   - mpich >=5
