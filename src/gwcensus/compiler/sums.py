@@ -18,7 +18,7 @@ from gwcensus.errors import InputError
 from gwcensus.population.population import Point
 from gwcensus.population.prior import Prior
 from gwcensus.population.shapes import Value
-from gwcensus.sources.samples import Columns, FloatArray, Samples, joined
+from gwcensus.sources.samples import Columns, FloatArray, Samples, joined, term_by_term
 
 __all__ = ["NO_TERMS", "Density", "Kernel", "Sums", "integrate", "integrate_one"]
 
@@ -43,8 +43,7 @@ def _record(columns: Columns, weight: FloatArray, density: Density, prior: Prior
 
 def _reachable(sets: Sequence[Samples], density: Density, prior: Prior) -> list[Samples]:
     """The samples that pass every cut which no free parameter moves, sorted."""
-    kept = _record(*joined(sets), density, prior).reachable
-    masks = np.split(kept, np.cumsum([len(s) for s in sets])[:-1])
+    masks = term_by_term(sets, lambda x, weight: _record(x, weight, density, prior).reachable)
     subsets = (s.subset(mask) for s, mask in zip(sets, masks, strict=True))
     return [s.subset(_sorted(s)) for s in subsets]
 
@@ -93,11 +92,15 @@ class Sums:
         program = _record(columns, (weight * np.repeat(scale, sizes))[index] * real, density, prior)
         del columns, weight  # the program has its own copies, and compiling needs the memory
         self._functions, self._layout = compile_kernels(program), program.blocks.layout
+        single, double = list(program.blocks.columns.values()), list(program.columns.values())
+        del program
+        data = self._layout.pack(single, len(index))
+        del single
         self.kernel = Kernel(
             self._functions[0].address,
             self._functions[1].address,
-            self._layout.pack(program.blocks.columns.values(), len(index)),
-            np.array(list(program.columns.values()), dtype=float),
+            data,
+            np.array(double, dtype=float),
             _rows(starts),
             NO_TERMS,
             starts,

@@ -19,7 +19,7 @@ from gwcensus.population.fixed import Fixed
 from gwcensus.population.population import Point
 from gwcensus.population.prior import Prior, check_names
 from gwcensus.population.reach import check_reach, mass_reach
-from gwcensus.sources.samples import Columns, FloatArray, Samples, joined
+from gwcensus.sources.samples import Columns, FloatArray, Samples, term_by_term
 
 RATE_POWER = {"jeffreys": 0.5, "log_uniform": 0.0}
 """a, for a prior on the rate proportional to R^(a-1)."""
@@ -32,9 +32,8 @@ def listed(point: Point) -> str:
 
 def _integrals(sets: list[Samples], density: Callable[[Columns], FloatArray]) -> FloatArray:
     """A row of (Σw, Σw²) for each set of samples."""
-    columns, weight = joined(sets)
-    terms, rows = weight * density(columns), np.repeat(range(len(sets)), list(map(len, sets)))
-    return np.column_stack([np.bincount(rows, w, len(sets)) for w in (terms, terms**2)])
+    terms = term_by_term(sets, lambda columns, weight: weight * density(columns))
+    return np.array([(w.sum(), np.square(w).sum()) for w in terms])
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Weighted sources: the one form that posterior samples and found injections both take."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
@@ -14,6 +14,7 @@ from gwcensus.files import open_hdf5, replacing
 FloatArray = NDArray[np.float64]
 Columns = dict[str, FloatArray]
 
+SLICE = 2**17
 SPINS = ("a_1", "a_2", "cos_tilt_1", "cos_tilt_2")
 COORDINATES = ("mass_1", "mass_ratio", "redshift", *SPINS)
 """θ: source-frame primary mass in solar masses, q = m2/m1 ≤ 1, redshift, and spins."""
@@ -93,6 +94,19 @@ def joined(sets: Sequence[Samples]) -> tuple[Columns, FloatArray]:
     names = [name for name in sets[0].columns if all(name in s.columns for s in sets)]
     columns = {name: np.concatenate([s.columns[name] for s in sets]) for name in names}
     return columns, np.concatenate([s.weight for s in sets])
+
+
+def term_by_term(
+    sets: Sequence[Samples], function: Callable[[Columns, FloatArray], NDArray[Any]]
+) -> list[NDArray[Any]]:
+    """For each set, a function of its columns and weights that gives one value for each sample.
+
+    The function is called on slices of all the sets together, so that its work takes little memory.
+    """
+    columns, weight = joined(sets)
+    slices = [slice(i, i + SLICE) for i in range(0, max(len(weight), 1), SLICE)]
+    parts = [function({k: x[rows] for k, x in columns.items()}, weight[rows]) for rows in slices]
+    return np.split(np.concatenate(parts), np.cumsum([len(s) for s in sets])[:-1])
 
 
 def quantiles(values: FloatArray, weights: FloatArray, levels: Any) -> FloatArray:
