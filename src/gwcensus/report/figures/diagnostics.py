@@ -118,6 +118,7 @@ def convergence(results: Sequence[ResultData], pens: Pens) -> Sheet:
         floors.append(np.interp(1, -volume, likelihood))
     climb.set(ylabel=latex("log_likelihood"), ylim=(min(floors), None))
     mass.set(ylabel=r"posterior weight per unit $\ln X$", ylim=(0, None))
+    mass.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5]))  # longer ticks reach the label
     for axes in (climb, mass):
         axes.set(xlabel=r"$-\ln X$, for prior volume $X$", xlim=(0, None))
     return figure
