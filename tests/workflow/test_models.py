@@ -1,5 +1,6 @@
 """Users' models: what reruns them, and how they travel in an archive."""
 
+import os
 import shutil
 import zipfile
 
@@ -140,7 +141,8 @@ def test_a_table_travels_in_the_archive(project, tmp_path):
         del first["priors"]["kappa"]
         config["analyses"] = {"first": first}
     project.run("--cores", "1")
-    archive = BIN / "gwcensus", "archive", "-d", project.folder, "-o", tmp_path / "run.zip"
+    relative = os.path.relpath(project.folder)
+    archive = BIN / "gwcensus", "archive", "-d", relative, "-o", tmp_path / "run.zip"
     call(*archive)
     with zipfile.ZipFile(tmp_path / "run.zip") as file:
         packed = {name.split("/", 2)[2] for name in file.namelist() if name.startswith("models/")}
