@@ -56,7 +56,7 @@ def write_archive(folder: Path, path: Path, include: Sequence[Path] = ()) -> Non
 
     `include` names files or folders that the user's models read, and that cannot be seen to.
     """
-    folder = folder.absolute()  # the models are tried from within it
+    folder = folder.resolve()  # the models are tried from within it
     analyses = planned(folder, "update_events")
     if path.exists() and not form.is_archive(path):
         raise InputError(f"{path} exists, and is not a gwcensus archive; choose another name.")
